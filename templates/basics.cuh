@@ -1,0 +1,43 @@
+// What every template builds on. Nothing here or in the other templates includes a toolkit
+// header, and a host compiler accepts them all.
+#pragma once
+
+#ifdef __CUDACC__
+#define ST_FUNCTION __device__ __forceinline__
+#define ST_UNROLL _Pragma("unroll")
+#define ST_ROLLED _Pragma("unroll 1")
+#else
+#define ST_FUNCTION inline
+#define ST_UNROLL
+#define ST_ROLLED
+#endif
+
+namespace stenciltune::kernel {
+
+using uint8 = unsigned char;
+using int8 = signed char;
+using uint16 = unsigned short;
+using int16 = short;
+using uint32 = unsigned;
+using int32 = int;
+using uint64 = unsigned long long;
+using int64 = long long;
+
+template <class A, class B>
+constexpr bool same_type = false;
+template <class A>
+constexpr bool same_type<A, A> = true;
+
+template <class To, class From>
+ST_FUNCTION To bits_as(From from) {
+  static_assert(sizeof(To) == sizeof(From));
+  To to;
+#ifdef __CUDACC__
+  memcpy(&to, &from, sizeof to);
+#else
+  __builtin_memcpy(&to, &from, sizeof to);
+#endif
+  return to;
+}
+
+}  // namespace stenciltune::kernel

@@ -1,0 +1,145 @@
+#include "base/text.hpp"
+
+#include <fmt/core.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <algorithm>
+#include <charconv>
+#include <numeric>
+
+namespace stenciltune::core {
+namespace {
+
+constexpr std::size_t max_quoted_length = 80;
+
+template <class Number>
+std::optional<Number> parse_number(std::string_view text) {
+  text = trim(text);
+  Number value{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
+  return value;
+}
+
+/// Edit distance, in which swapping two neighbours is one edit.
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  auto previous = row;
+  auto before_previous = row;
+  for (std::size_t i = 1; i <= a.size(); ++i) {
+    before_previous.swap(previous);
+    previous.swap(row);
+    row[0] = i;
+    for (std::size_t j = 1; j <= b.size(); ++j) {
+      row[j] = std::min(
+          {previous[j] + 1, row[j - 1] + 1, previous[j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1)});
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) {
+        row[j] = std::min(row[j], before_previous[j - 2] + 1);
+      }
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+std::string lower_case(std::string_view text) {
+  std::string result(text);
+  for (char& c : result) {
+    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
+  }
+  return result;
+}
+
+std::string_view trim(std::string_view text) {
+  constexpr std::string_view spaces = " \t\r\n";
+  const auto first = text.find_first_not_of(spaces);
+  if (first == std::string_view::npos) return {};
+  return text.substr(first, text.find_last_not_of(spaces) - first + 1);
+}
+
+std::vector<std::string> split(std::string_view text, char separator) {
+  std::vector<std::string> parts(1);
+  for (const char c : text) {
+    if (c == separator) {
+      parts.emplace_back();
+    } else {
+      parts.back() += c;
+    }
+  }
+  return parts;
+}
+
+std::string join(const std::vector<std::string>& parts, std::string_view separator) {
+  std::string text;
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    if (i > 0) text += separator;
+    text += parts[i];
+  }
+  return text;
+}
+
+std::string replace_all(std::string text, std::string_view from, std::string_view to) {
+  for (auto at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
+    text.replace(at, from.size(), to);
+  }
+  return text;
+}
+
+std::optional<std::int64_t> parse_integer(std::string_view text) {
+  return parse_number<std::int64_t>(text);
+}
+
+std::optional<double> parse_real(std::string_view text) { return parse_number<double>(text); }
+
+bool is_identifier(std::string_view text) {
+  constexpr std::string_view allowed = "abcdefghijklmnopqrstuvwxyz_0123456789";
+  return !text.empty() && (text[0] < '0' || text[0] > '9') &&
+         lower_case(text).find_first_not_of(allowed) == std::string::npos;
+}
+
+std::string printable(std::string_view text) {
+  std::string result(text);
+  std::replace_if(
+      result.begin(), result.end(), [](unsigned char c) { return c < ' ' || c == 0x7f; }, '?');
+  return result;
+}
+
+std::string quote(std::string_view text) {
+  if (text.size() <= max_quoted_length) return "'" + printable(text) + "'";
+  auto end = max_quoted_length;
+  while (end > 0 && (text[end] & 0xc0) == 0x80) --end;  // Not inside a UTF-8 character.
+  return "'" + printable(text.substr(0, end)) + "...'";
+}
+
+std::string suggest(std::string_view given, const std::vector<std::string>& known) {
+  constexpr std::size_t max_listed = 24;
+  const auto wanted = lower_case(given.substr(0, max_quoted_length));
+  const std::string* closest = nullptr;
+  std::size_t smallest = std::max<std::size_t>(1, wanted.size() / 3) + 1;
+  for (const auto& name : known) {
+    const auto distance = edit_distance(wanted, lower_case(name.substr(0, max_quoted_length)));
+    if (distance < smallest) {
+      smallest = distance;
+      closest = &name;
+    }
+  }
+  if (closest != nullptr) return fmt::format("; did you mean {}?", quote(*closest));
+  if (known.empty() || known.size() > max_listed) return "";
+  return "; expected one of " + printable(join(known, ", "));
+}
+
+std::string format_time(double milliseconds) {
+  if (milliseconds < 0.01) return fmt::format("{:.2f} us", milliseconds * 1e3);
+  if (milliseconds < 1) return fmt::format("{:.1f} us", milliseconds * 1e3);
+  if (milliseconds < 1000) return fmt::format("{:.2f} ms", milliseconds);
+  return fmt::format("{:.2f} s", milliseconds / 1e3);
+}
+
+std::string content_hash(std::string_view bytes) {
+  return fmt::format("{:016x}", XXH3_64bits(bytes.data(), bytes.size()));
+}
+
+}  // namespace stenciltune::core
