@@ -1,0 +1,94 @@
+// Where cells are: what the host passes to a launch, and how a stencil describes its reach.
+#pragma once
+
+#include "basics.cuh"
+
+namespace stenciltune::kernel {
+
+/// The names of the axes. A column is one channel of one pixel. A thread walks `along` y in a 2D
+/// stencil and z in a 3D one; the remaining axis is `across`.
+struct Position {
+  int column, across, along;
+};
+
+struct Image {
+  char* data;
+  int64 across_pitch, along_pitch;  // In bytes.
+};
+
+struct Geometry {
+  Position extent;
+  int first_block_y, first_block_z;  // A grid past CUDA's limits is launched in parts.
+  int strip_length;                  // Cells that a streaming thread covers along its walk.
+  int step;                          // The first one that this launch computes.
+  int step_count;
+};
+
+/// Offsets from `first` to `last`, both included.
+struct Reach {
+  int first, last;
+};
+
+struct Footprint {
+  Reach column, across, along;
+};
+
+enum class Border { replicate, reflect, reflect101, wrap, constant, interior };
+
+struct Borders {
+  Border column, across, along;
+};
+
+ST_FUNCTION bool is_inside(int index, int count) {
+  return static_cast<unsigned>(index) < static_cast<unsigned>(count);
+}
+
+/// The index in [0, count) that a border reads for `index`. The constant and interior borders
+/// use no such cell, and get the nearest so that a load is still safe.
+template <Border border>
+ST_FUNCTION int map_index(int index, int count) {
+  if constexpr (border == Border::reflect || border == Border::reflect101 ||
+                border == Border::wrap) {
+    if (is_inside(index, count)) return index;
+    if (count == 1) return 0;
+    const int period = border == Border::wrap      ? count
+                       : border == Border::reflect ? 2 * count
+                                                   : 2 * count - 2;
+    index %= period;
+    if (index < 0) index += period;
+    return index < count ? index : period - index - (border == Border::reflect ? 1 : 0);
+  } else {
+    index = index < 0 ? 0 : index;
+    return index < count ? index : count - 1;
+  }
+}
+
+template <int channels>
+ST_FUNCTION int pixel_of(int column) {
+  return (column < 0 ? column - channels + 1 : column) / channels;
+}
+
+/// Borders move pixels; a column keeps its channel.
+template <Border border, int channels>
+ST_FUNCTION int map_column(int column, int count) {
+  const int pixel = pixel_of<channels>(column);
+  return column + (map_index<border>(pixel, count / channels) - pixel) * channels;
+}
+
+/// Whether the border's value stands in for the cell at `index`.
+template <Border border>
+ST_FUNCTION bool is_constant(int index, int count) {
+  return border == Border::constant && !is_inside(index, count);
+}
+
+/// Whether the cell at `index` is in the margin that an interior border does not compute.
+template <Border border, int first, int last>
+ST_FUNCTION bool is_margin(int index, int count) {
+  return border == Border::interior && (index + first < 0 || index + last >= count);
+}
+
+ST_FUNCTION char* row_address(const Image& image, int across, int along) {
+  return image.data + across * image.across_pitch + along * image.along_pitch;
+}
+
+}  // namespace stenciltune::kernel

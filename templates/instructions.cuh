@@ -1,0 +1,233 @@
+// The GPU's own instructions. Each has a portable twin, for older GPUs and for the emulator.
+#pragma once
+
+#include "half.cuh"
+#include "real_math.cuh"
+
+#ifdef __CUDACC__
+#define ST_ARCH __CUDA_ARCH__
+#else
+#define ST_ARCH 0
+#endif
+
+namespace stenciltune::kernel {
+
+constexpr int warp_size = 32;
+
+/// `bytes` bytes in words of type `Word`. Fewer than four fill the low
+/// end of one word.
+template <class Word, int bytes>
+struct Vector {
+  static constexpr int count = bytes < 4 ? 1 : bytes / sizeof(Word);
+  Word words[count];
+};
+
+#if ST_ARCH
+// clang-format off
+template <int bytes> struct Access;
+template <> struct Access<1> { using Type = uint8; };
+template <> struct Access<2> { using Type = uint16; };
+template <> struct Access<4> { using Type = uint32; };
+template <> struct Access<8> { using Type = uint2; };
+template <> struct Access<16> { using Type = uint4; };
+// clang-format on
+#endif
+
+enum class Memory { global, shared };
+
+/// One aligned load. Global memory goes through the read-only path: inputs are never written.
+template <int bytes, Memory memory = Memory::global, class Word>
+ST_FUNCTION void load_words(Word* words, const char* from) {
+  Vector<Word, bytes> vector = {};
+#if ST_ARCH
+  const auto* address = reinterpret_cast<const typename Access<bytes>::Type*>(from);
+  const auto loaded = memory == Memory::global ? __ldg(address) : *address;
+  if constexpr (bytes < 4) {
+    vector.words[0] = loaded;
+  } else {
+    vector = bits_as<Vector<Word, bytes>>(loaded);
+  }
+#else
+  emulator::load(vector.words, from, bytes, memory == Memory::shared);
+#endif
+  ST_UNROLL
+  for (int i = 0; i < vector.count; ++i) words[i] = vector.words[i];
+}
+
+template <int bytes, Memory memory = Memory::global, class Word>
+ST_FUNCTION void store_words(char* to, const Word* words) {
+  Vector<Word, bytes> vector;
+  ST_UNROLL
+  for (int i = 0; i < vector.count; ++i) vector.words[i] = words[i];
+#if ST_ARCH
+  using Type = typename Access<bytes>::Type;
+  Type value;
+  if constexpr (bytes < 4) {
+    value = static_cast<Type>(words[0]);
+  } else {
+    value = bits_as<Type>(vector);
+  }
+  if constexpr (memory == Memory::global) {
+    __stwb(reinterpret_cast<Type*>(to), value);
+  } else {
+    *reinterpret_cast<Type*>(to) = value;
+  }
+#else
+  emulator::store(to, vector.words, bytes, memory == Memory::shared);
+#endif
+}
+
+/// Starts a copy from global to shared memory, which `finish_shared_copies` completes.
+template <int bytes>
+ST_FUNCTION void copy_to_shared(char* to, const char* from) {
+#if ST_ARCH >= 800
+  if constexpr (bytes >= 4) {
+    const auto address = static_cast<uint32>(__cvta_generic_to_shared(to));
+    asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(address), "l"(from), "n"(bytes));
+    return;
+  }
+#endif
+  uint32 words[Vector<uint32, bytes>::count];
+  load_words<bytes>(words, from);
+  store_words<bytes, Memory::shared>(to, words);
+}
+
+ST_FUNCTION void finish_shared_copies() {
+#if ST_ARCH >= 800
+  asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+  __syncthreads();
+}
+
+ST_FUNCTION char* shared_memory() {
+#if ST_ARCH
+  extern __shared__ __align__(16) char dynamic_shared_memory[];
+  return dynamic_shared_memory;
+#else
+  return emulator::shared_memory();
+#endif
+}
+
+ST_FUNCTION void prefetch_to_l2([[maybe_unused]] const char* address) {
+#if ST_ARCH
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+#endif
+}
+
+/// The word of the lane `distance` above this one, or below if that is negative. Past the end
+/// of the warp a lane gets its own. The whole warp must call it.
+template <int distance>
+ST_FUNCTION uint32 from_lane(uint32 word) {
+#if ST_ARCH
+  return distance < 0 ? __shfl_up_sync(~0U, word, -distance)
+                      : __shfl_down_sync(~0U, word, distance);
+#else
+  return emulator::from_lane(word, distance);
+#endif
+}
+
+template <int distance>
+ST_FUNCTION uint64 from_lane(uint64 word) {
+  const uint64 low = from_lane<distance>(static_cast<uint32>(word));
+  const uint64 high = from_lane<distance>(static_cast<uint32>(word >> 32));
+  return high << 32 | low;
+}
+
+/// Four of the eight bytes of `low` and `high`, one for each hex digit of `selector`.
+ST_FUNCTION uint32 pick_bytes(uint32 low, uint32 high, uint32 selector) {
+#if ST_ARCH
+  return __byte_perm(low, high, selector);
+#else
+  const uint64 both = static_cast<uint64>(high) << 32 | low;
+  uint32 result = 0;
+  for (int i = 0; i < 4; ++i) result |= (both >> 8 * (selector >> 4 * i & 7) & 0xff) << 8 * i;
+  return result;
+#endif
+}
+
+/// The word that starts `bits` bits into `low`, and goes on in `high`.
+ST_FUNCTION uint32 funnel_shift(uint32 low, uint32 high, int bits) {
+#if ST_ARCH
+  return __funnelshift_r(low, high, bits);
+#else
+  return static_cast<uint32>((static_cast<uint64>(high) << 32 | low) >> bits);
+#endif
+}
+
+/// The smaller or larger of each unsigned 16-bit half.
+template <bool larger>
+ST_FUNCTION uint32 extreme_halves(uint32 a, uint32 b) {
+#if ST_ARCH >= 900
+  uint32 result;
+  if constexpr (larger) {
+    asm("max.u16x2 %0, %1, %2;" : "=r"(result) : "r"(a), "r"(b));
+  } else {
+    asm("min.u16x2 %0, %1, %2;" : "=r"(result) : "r"(a), "r"(b));
+  }
+  return result;
+#else
+  const uint32 low = ((a & 0xffff) > (b & 0xffff)) == larger ? a : b;
+  return pick_bytes(low, (a > b) == larger ? a : b, 0x7610);
+#endif
+}
+
+/// The smaller or larger: NaN if either is NaN, and -0 below +0.
+template <bool larger, class Real>
+ST_FUNCTION Real extreme_real(Real a, Real b) {
+#if ST_ARCH >= 800
+  if constexpr (same_type<Real, float>) {
+    float result;
+    if constexpr (larger) {
+      asm("max.NaN.f32 %0, %1, %2;" : "=f"(result) : "f"(a), "f"(b));
+    } else {
+      asm("min.NaN.f32 %0, %1, %2;" : "=f"(result) : "f"(a), "f"(b));
+    }
+    return result;
+  }
+#endif
+  return larger ? portable_maximum(a, b) : portable_minimum(a, b);
+}
+
+ST_FUNCTION float half_to_float(uint16 half) {
+#if ST_ARCH
+  float result;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(result) : "h"(half));
+  return result;
+#else
+  return portable_half_to_float(half);
+#endif
+}
+
+template <class Real>
+ST_FUNCTION uint16 round_to_half(Real value) {
+#if ST_ARCH
+  uint16 result;
+  if constexpr (same_type<Real, float>) {
+    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(result) : "f"(value));
+  } else {
+    asm("cvt.rn.f16.f64 %0, %1;" : "=h"(result) : "d"(value));
+  }
+  return result;
+#else
+  return portable_round_to_half(value);
+#endif
+}
+
+/// To nearest even, saturating; NaN gives 0.
+template <class Real>
+ST_FUNCTION int32 round_to_int32(Real value) {
+#if ST_ARCH
+  if constexpr (same_type<Real, float>) {
+    return __float2int_rn(value);
+  } else {
+    return value == value ? __double2int_rn(value) : 0;
+  }
+#else
+  const double rounded = real_round(value);
+  if (rounded >= 2147483647.0) return 2147483647;
+  if (rounded <= -2147483648.0) return -2147483647 - 1;
+  return value == value ? static_cast<int32>(rounded) : 0;
+#endif
+}
+
+}  // namespace stenciltune::kernel

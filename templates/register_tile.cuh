@@ -1,0 +1,53 @@
+// Each thread computes a tile of cells from a window in its registers. A streaming thread then
+// moves on along y (z in 3D), and keeps the rows and partial results that the next tile shares.
+#pragma once
+
+#include "store.cuh"
+#include "strip.cuh"
+
+namespace stenciltune::kernel {
+
+/// One tile, whose windows `fill(window, at)` loads. It starts `warm_up` slices early, to build up
+/// history and carries; the compiler drops whatever of those slices is not needed.
+template <class Stencil, class Policy, class Fill>
+ST_FUNCTION void compute_one_tile(const Launch<Stencil>& launch, const Strip& strip,
+                                  const Fill& fill) {
+  Tile<Stencil, Policy, Stencil::warm_up + Policy::along> tile{};
+  const Position at{strip.column, strip.across, strip.along.first - Stencil::warm_up};
+  tile.for_each_window([&](auto& window) { fill(window, at); });
+  tile.compute({at, launch.geometry.extent, launch.geometry.step}, launch.arguments);
+  store_tile<Stencil::warm_up>(launch, tile, at, strip.along, strip.is_owner);
+}
+
+template <class Stencil, class Policy>
+ST_FUNCTION void stream_tiles(const Launch<Stencil>& launch, const Strip& strip) {
+  Tile<Stencil, Policy, Policy::along> tile{};
+  Position at{strip.column, strip.across, strip.along.first - Stencil::warm_up};
+  ST_ROLLED
+  for (; at.along <= strip.along.last; at.along += Policy::along) {
+    tile.for_each_window([&](auto& window) {
+      if constexpr (Policy::prefetch > 0) window.prefetch(launch, at, strip.along.last + 1);
+      window.load(launch, at);
+    });
+    tile.compute({at, launch.geometry.extent, launch.geometry.step}, launch.arguments);
+    store_tile<0>(launch, tile, at, strip.along, strip.is_owner);
+    tile.for_each_window([](auto& window) { window.advance(); });
+  }
+}
+
+template <class Stencil, class Policy>
+ST_FUNCTION void register_tile(const Launch<Stencil>& launch) {
+  ST_UNROLL
+  for (int repeat = 0; repeat < Policy::repeats; ++repeat) {
+    const Strip strip = strip_of_this_thread<Stencil, Policy>(launch.geometry, repeat);
+    if (strip.is_idle) return;
+    if constexpr (Policy::streams) {
+      stream_tiles<Stencil, Policy>(launch, strip);
+    } else {
+      compute_one_tile<Stencil, Policy>(
+          launch, strip, [&](auto& window, Position at) { window.load(launch, at); });
+    }
+  }
+}
+
+}  // namespace stenciltune::kernel

@@ -1,0 +1,107 @@
+// A block copies its part of each input to shared memory, borders resolved, and its threads fill
+// their windows from there.
+#pragma once
+
+#include "register_tile.cuh"
+
+namespace stenciltune::kernel {
+
+/// One input's part of shared memory.
+template <class Stencil, class Policy, int input>
+struct SharedTile {
+  using W = Window<Stencil, Policy, input, Stencil::warm_up + Policy::along>;
+  using R = typename W::R;
+  static constexpr int element_bytes = R::E::bytes;
+  static constexpr int per_access = R::access / element_bytes;
+  static constexpr int before = round_up(-R::first_needed, per_access);
+  static constexpr int columns = before + Policy::block_columns * Policy::repeats * R::run +
+                                 round_up(R::end_needed - R::run, per_access);
+  static constexpr int rows_a_slice = W::rows_a_slice + (Policy::block_across - 1) * Policy::across;
+  static constexpr int slices = Stencil::warm_up + Policy::block_along * Policy::along;
+  static constexpr int bytes = round_up(slices * rows_a_slice * columns * element_bytes, 16);
+
+  static constexpr int offset() {
+    if constexpr (input == 0) {
+      return 0;
+    } else {
+      using Previous = SharedTile<Stencil, Policy, input - 1>;
+      return Previous::offset() + Previous::bytes;
+    }
+  }
+
+  static ST_FUNCTION char* address(int column, int across, int along) {
+    return shared_memory() + offset() +
+           ((along * rows_a_slice + across) * columns + column) * element_bytes;
+  }
+
+  /// `corner` is the block's first cell.
+  static ST_FUNCTION void fill(const Launch<Stencil>& launch, Position corner) {
+    using Chunk = Row<W::info.type, per_access, 0, 0, R::access>;
+    constexpr int chunks = columns / per_access;
+    constexpr int threads = Policy::block_columns * Policy::block_across * Policy::block_along;
+    const int thread = (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
+    ST_ROLLED
+    for (int item = thread; item < slices * rows_a_slice * chunks; item += threads) {
+      const Position in_tile{item % chunks * per_access, item / chunks % rows_a_slice,
+                             item / chunks / rows_a_slice};
+      char* to = address(in_tile.column, in_tile.across, in_tile.along);
+      Chunk chunk;
+      RowLoader<Stencil, input, Chunk, 1> loader{
+          &chunk, {launch.geometry.extent}, corner.column - before + in_tile.column, true, true, {},
+          {}};
+      loader.aim(0, launch.inputs[input], corner.across + W::first_across + in_tile.across,
+                 corner.along - Stencil::warm_up + W::lead + in_tile.along);
+      if (loader.is_in_row(0, Chunk::word_count) && !loader.is_constant[0]) {
+        copy_to_shared<R::access>(to, loader.address(0, 0));
+      } else {
+        loader.load_aligned();
+        store_words<R::access, Memory::shared>(to, chunk.words);
+      }
+    }
+  }
+
+  /// `at` is the thread's first cell, counted from the block's.
+  static ST_FUNCTION void read(W& window, Position at) {
+    for_each_access<R>([&](auto width, int word) {
+      ST_UNROLL
+      for (int i = 0; i < W::new_rows; ++i) {
+        load_words<decltype(width)::value, Memory::shared>(
+            window.newest()[i].words + word,
+            address(before + at.column + R::column_of(word), at.across + i % W::rows_a_slice,
+                    at.along + i / W::rows_a_slice));
+      }
+    });
+  }
+};
+
+template <class Stencil, class Policy, int input, int slices>
+ST_FUNCTION void read_shared(Window<Stencil, Policy, input, slices>& window, Position at) {
+  SharedTile<Stencil, Policy, input>::read(window, at);
+}
+
+template <class Stencil, class Policy>
+ST_FUNCTION void shared_tile(const Launch<Stencil>& launch) {
+  using Last = SharedTile<Stencil, Policy, Stencil::input_count - 1>;
+  static_assert(Last::offset() + Last::bytes <= Policy::shared_bytes);
+  const Position thread = on_axes<Stencil>(threadIdx.x, threadIdx.y, threadIdx.z);
+  const Strip first = strip_of_this_thread<Stencil, Policy>(launch.geometry);
+  const Position corner{first.column - thread.column * Policy::run,
+                        first.across - thread.across * Policy::across,
+                        first.along.first - thread.along * Policy::along};
+  for_each_index<Stencil::input_count>([&](auto input) {
+    SharedTile<Stencil, Policy, decltype(input)::value>::fill(launch, corner);
+  });
+  finish_shared_copies();
+
+  ST_UNROLL
+  for (int repeat = 0; repeat < Policy::repeats; ++repeat) {
+    const Strip strip = strip_of_this_thread<Stencil, Policy>(launch.geometry, repeat);
+    if (strip.is_idle) return;
+    const Position in_block{strip.column - corner.column, strip.across - corner.across,
+                            strip.along.first - corner.along};
+    compute_one_tile<Stencil, Policy>(
+        launch, strip, [&](auto& window, Position) { read_shared(window, in_block); });
+  }
+}
+
+}  // namespace stenciltune::kernel

@@ -1,0 +1,190 @@
+// What a generated stencil says about itself, and what every template asks of it.
+//
+// A stencil is a struct with `Real`, `dimensions`, `channels`, `borders`, `footprint`, `inputs`,
+// `outputs`, `warm_up`, `Arguments`, `Carry`, and `compute(cell, carry, arguments)`, which reads
+// and writes one cell. `Carry` is what a cell leaves for the next one along the thread's walk.
+#pragma once
+
+#include "arithmetic.cuh"
+#include "geometry.cuh"
+
+namespace stenciltune::kernel {
+
+enum class Type { uint8, int8, uint16, int16, int32, half, float32, float64 };
+
+struct Input {
+  Type type;
+  Footprint reads;
+  Reach halo_slices;   // The offsets along the walk at which it is read from other columns.
+  uint64 border_bits;  // One element of a constant border.
+};
+
+struct Output {
+  Type type;
+  int feeds;    // An input's index, or -1.
+  bool paired;  // Whether `compute` writes it as a `Pair`.
+};
+
+template <bool condition, class A, class B>
+struct Choose {
+  using Result = A;
+};
+template <class A, class B>
+struct Choose<false, A, B> {
+  using Result = B;
+};
+
+template <Type type>
+struct Element {
+  static constexpr int bytes = type == Type::float64                          ? 8
+                               : type == Type::int32 || type == Type::float32 ? 4
+                               : type == Type::uint8 || type == Type::int8    ? 1
+                                                                              : 2;
+  /// The register that holds one or more elements.
+  using Word = typename Choose<bytes == 8, uint64, uint32>::Result;
+
+  /// The value of the element in the low bits of `word`.
+  static ST_FUNCTION auto decode(Word word) {
+    if constexpr (type == Type::uint8) return static_cast<int32>(word & 0xffU);
+    if constexpr (type == Type::int8) return static_cast<int32>(static_cast<int8>(word));
+    if constexpr (type == Type::uint16) return static_cast<int32>(word & 0xffffU);
+    if constexpr (type == Type::int16) return static_cast<int32>(static_cast<int16>(word));
+    if constexpr (type == Type::int32) return static_cast<int32>(word);
+    if constexpr (type == Type::half) return half_to_float(static_cast<uint16>(word));
+    if constexpr (type == Type::float32) return bits_as<float>(word);
+    if constexpr (type == Type::float64) return bits_as<double>(word);
+  }
+
+  /// A word with `value` in its low bits. The functor has already saturated an integer.
+  template <class Value>
+  static ST_FUNCTION Word encode(Value value) {
+    if constexpr (type == Type::float64) {
+      return bits_as<Word>(static_cast<double>(value));
+    } else if constexpr (type == Type::float32) {
+      return bits_as<Word>(static_cast<float>(value));
+    } else if constexpr (type == Type::half) {
+      using Real = typename Choose<same_type<Value, double>, double, float>::Result;
+      return round_to_half(static_cast<Real>(value));
+    } else {
+      return static_cast<Word>(value);
+    }
+  }
+};
+
+/// A kernel's one parameter.
+template <class Stencil>
+struct Launch {
+  Image inputs[Stencil::input_count];
+  Image outputs[Stencil::output_count];
+  Geometry geometry;
+  alignas(8) typename Stencil::Arguments arguments;
+};
+
+template <int value_>
+struct Index {
+  static constexpr int value = value_;
+};
+
+/// Calls `work(Index<0>())` to `work(Index<count - 1>())`.
+template <int count, class Work>
+ST_FUNCTION void for_each_index(const Work& work) {
+  if constexpr (count > 0) {
+    for_each_index<count - 1>(work);
+    work(Index<count - 1>());
+  }
+}
+
+/// An `Item<i>` for each image.
+template <template <int> class Item, int count>
+struct PerImage : PerImage<Item, count - 1> {
+  Item<count - 1> item;
+
+  template <int i>
+  ST_FUNCTION Item<i>& at() {
+    return PerImage<Item, i + 1>::item;
+  }
+};
+template <template <int> class Item>
+struct PerImage<Item, 0> {};
+
+/// The names `x y z width height depth step`, for the cell at `at`.
+template <class Stencil>
+struct Place {
+  static constexpr bool is_3d = Stencil::dimensions == 3;
+  Position at, extent;
+  int step_index;
+
+  ST_FUNCTION int step() const { return step_index; }
+  ST_FUNCTION int x() const { return at.column / Stencil::channels; }
+  ST_FUNCTION int y() const { return is_3d ? at.across : at.along; }
+  ST_FUNCTION int z() const { return is_3d ? at.along : at.across; }
+  ST_FUNCTION int width() const { return extent.column / Stencil::channels; }
+  ST_FUNCTION int height() const { return is_3d ? extent.across : extent.along; }
+  ST_FUNCTION int depth() const { return is_3d ? extent.along : extent.across; }
+};
+
+/// An offset or index given as x, y and z, on the templates' axes.
+template <class Stencil>
+ST_FUNCTION Position on_axes(int column, int y, int z) {
+  return Stencil::dimensions == 3 ? Position{column, y, z} : Position{column, z, y};
+}
+
+/// The stencil's borders, applied to an image of the given extent.
+template <class Stencil>
+struct Edges {
+  static constexpr Border column = Stencil::borders.column;
+  static constexpr Border across = Stencil::borders.across;
+  static constexpr Border along = Stencil::borders.along;
+  static constexpr Footprint reach = Stencil::footprint;
+  Position extent;
+
+  ST_FUNCTION int mapped_column(int index) const {
+    return map_column<column, Stencil::channels>(index, extent.column);
+  }
+  ST_FUNCTION const char* mapped_row(const Image& image, int a, int s) const {
+    return row_address(image, map_index<across>(a, extent.across),
+                       map_index<along>(s, extent.along));
+  }
+  ST_FUNCTION bool column_is_constant(int index) const {
+    return is_constant<column>(index, extent.column);
+  }
+  ST_FUNCTION bool row_is_constant(int a, int s) const {
+    return is_constant<across>(a, extent.across) || is_constant<along>(s, extent.along);
+  }
+  ST_FUNCTION bool column_is_margin(int index) const {
+    return is_margin<column, reach.column.first, reach.column.last>(index, extent.column);
+  }
+  ST_FUNCTION bool row_is_margin(int a, int s) const {
+    return is_margin<across, reach.across.first, reach.across.last>(a, extent.across) ||
+           is_margin<along, reach.along.first, reach.along.last>(s, extent.along);
+  }
+};
+
+/// This thread's index in the whole grid.
+template <class Stencil>
+ST_FUNCTION Position thread_in_grid(const Geometry& geometry) {
+  return on_axes<Stencil>(blockIdx.x * blockDim.x + threadIdx.x,
+                          (geometry.first_block_y + blockIdx.y) * blockDim.y + threadIdx.y,
+                          (geometry.first_block_z + blockIdx.z) * blockDim.z + threadIdx.z);
+}
+
+/// The first column of this thread's `repeat`th run, where its runs are a block apart.
+template <class Policy>
+ST_FUNCTION int strided_column(int repeat) {
+  return ((blockIdx.x * Policy::repeats + repeat) * blockDim.x + threadIdx.x) * Policy::run;
+}
+
+/// A cell in an interior border's margin takes the value of the input that its output feeds.
+template <class Stencil, int output>
+ST_FUNCTION void copy_margin_cell(const Launch<Stencil>& launch, Position at) {
+  constexpr Output info = Stencil::outputs[output];
+  if constexpr (info.feeds >= 0) {
+    constexpr int bytes = Element<info.type>::bytes;
+    const int64 offset = static_cast<int64>(at.column) * bytes;
+    typename Element<info.type>::Word word;
+    load_words<bytes>(&word, row_address(launch.inputs[info.feeds], at.across, at.along) + offset);
+    store_words<bytes>(row_address(launch.outputs[output], at.across, at.along) + offset, &word);
+  }
+}
+
+}  // namespace stenciltune::kernel

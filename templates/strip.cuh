@@ -1,0 +1,41 @@
+// The cells that one thread owns: a run of columns, from one slice to another along its walk.
+#pragma once
+
+#include "stencil.cuh"
+
+namespace stenciltune::kernel {
+
+struct Strip {
+  int column, across;
+  Reach along;
+  bool is_owner;  // False in a lane that only computes for its neighbours.
+  bool is_idle;   // With shuffles, the same for a whole warp.
+};
+
+/// Where lanes need their neighbours' results, warps overlap by `Policy::lanes_before` and
+/// `Policy::lanes_after`.
+template <class Stencil, class Policy>
+ST_FUNCTION Strip strip_of_this_thread(const Geometry& geometry, int repeat = 0) {
+  const Position thread = thread_in_grid<Stencil>(geometry);
+  const int length = Policy::streams ? geometry.strip_length : Policy::along;
+  const int first = thread.along * length;
+  Strip strip{strided_column<Policy>(repeat),
+              thread.across * Policy::across,
+              {first, minimum(first + length, geometry.extent.along) - 1},
+              true,
+              false};
+  int first_column = strip.column;
+  if constexpr (Policy::shuffles || Policy::realigns) {
+    constexpr int owners = warp_size - Policy::lanes_before - Policy::lanes_after;
+    const int lane = threadIdx.x % warp_size - Policy::lanes_before;
+    first_column = static_cast<uint32>(thread.column) / warp_size * owners * Policy::run;
+    strip.column = first_column + lane * Policy::run;
+    strip.is_owner = lane >= 0 && lane < owners;
+    if (Policy::realigns) first_column -= Policy::run;  // Realigned stores lag by up to a run.
+  }
+  strip.is_idle = first_column >= geometry.extent.column ||
+                  strip.across >= geometry.extent.across || first >= geometry.extent.along;
+  return strip;
+}
+
+}  // namespace stenciltune::kernel

@@ -1,0 +1,201 @@
+// A thread's tile in registers: a window on each input, and the rows computed from them.
+//
+// The tile is `Policy::run` columns by `Policy::across` rows, in `slices` slices along the walk.
+#pragma once
+
+#include "load.cuh"
+
+namespace stenciltune::kernel {
+
+template <class Stencil, class Policy, int input, int slices>
+struct Window {
+  static constexpr Input info = Stencil::inputs[input];
+  using R = Row<info.type, Policy::run, larger(0, -info.reads.column.first),
+                larger(0, info.reads.column.last), Policy::load_bytes,
+                Policy::realigns || Policy::shuffles>;
+  static constexpr int first_across = info.reads.across.first;
+  static constexpr int rows_a_slice = Policy::across + info.reads.across.last - first_across;
+  /// How far ahead of a computed slice the newest loaded one is, and how many before it are kept.
+  static constexpr int lead = info.reads.along.last;
+  static constexpr int history = lead - info.reads.along.first;
+  static constexpr int new_rows = slices * rows_a_slice;
+
+  R rows[history * rows_a_slice + new_rows];
+
+  /// The row at the given offsets from the tile's first.
+  ST_FUNCTION R& row(int across, int along) {
+    return rows[(along - lead + history) * rows_a_slice + across - first_across];
+  }
+  ST_FUNCTION R* newest() { return rows + history * rows_a_slice; }
+
+  /// Loads the slices that the tile at `at` needs beyond the history.
+  ST_FUNCTION void load(const Launch<Stencil>& launch, Position at) {
+    const Image& image = launch.inputs[input];
+    const Position extent = launch.geometry.extent;
+    const int lane = threadIdx.x % warp_size;
+    constexpr bool ends_load =
+        Policy::fused_steps == 1;  // Fused steps overlap their warps instead.
+    RowLoader<Stencil, input, R, new_rows> loader{
+        newest(),
+        {extent},
+        at.column,
+        !Policy::shuffles || (ends_load && lane == 0),
+        !Policy::shuffles || (ends_load && lane == warp_size - 1),
+        {},
+        {}};
+    ST_UNROLL
+    for (int i = 0; i < new_rows; ++i) {
+      loader.aim(i, image, at.across + first_across + i % rows_a_slice,
+                 at.along + lead + i / rows_a_slice);
+    }
+    if constexpr (Policy::realigns && R::access > R::E::bytes && R::access >= 4) {
+      loader.load_realigned(rows_adjoin(image, extent, at));
+    } else {
+      loader.load_aligned();
+    }
+    if constexpr (Policy::shuffles && ends_load) {
+      ST_UNROLL
+      for (int i = 0; i < new_rows; ++i) newest()[i].shuffle_halos(lane > 0, lane < warp_size - 1);
+    }
+  }
+
+  /// Takes halos from the neighbouring lanes just before they are used, so that a star holds none
+  /// from one tile to the next.
+  ST_FUNCTION void shuffle_halos() {
+    constexpr int first = info.halo_slices.first, last = info.halo_slices.last;
+    ST_UNROLL
+    for (int along = first; along < last + slices; ++along) row(0, along).shuffle_halos(true, true);
+  }
+
+  /// Asks L2 for the run's rows `Policy::prefetch` slices after those that `load` takes.
+  ST_FUNCTION void prefetch(const Launch<Stencil>& launch, Position at, int end_along) const {
+    const Position extent = launch.geometry.extent;
+    ST_UNROLL
+    for (int i = 0; i < slices * Policy::across; ++i) {
+      const int across = at.across + i % Policy::across;
+      const int along = at.along + Policy::prefetch + i / Policy::across;
+      if (along < end_along && is_inside(along + lead, extent.along) && across < extent.across &&
+          is_inside(at.column, extent.column)) {
+        prefetch_to_l2(row_address(launch.inputs[input], across, along + lead) +
+                       static_cast<int64>(at.column) * R::E::bytes);
+      }
+    }
+  }
+
+  /// Keeps the last slices as the next tile's history.
+  ST_FUNCTION void advance() {
+    ST_UNROLL
+    for (int i = 0; i < history * rows_a_slice; ++i) rows[i] = rows[i + new_rows];
+  }
+
+  /// Whether the image is dense, and each new row has another of the image before and after it.
+  static ST_FUNCTION bool rows_adjoin(const Image& image, Position extent, Position at) {
+    constexpr bool is_3d = Stencil::dimensions == 3;
+    const int first = is_3d ? at.across + first_across : at.along + lead;
+    return (is_3d ? image.across_pitch : image.along_pitch) ==
+               static_cast<int64>(extent.column) * R::E::bytes &&
+           first > 0 &&
+           first + (is_3d ? rows_a_slice : slices) < (is_3d ? extent.across : extent.along);
+  }
+};
+
+template <class Stencil, class Policy, int output, int slices>
+struct Results {
+  using R = Row<Stencil::outputs[output].type, Policy::run, 0, 0, Policy::store_bytes>;
+  R rows[slices][Policy::across];
+  typename R::Word pending[Policy::run];  // The row being computed, a word for each column.
+};
+
+template <class Stencil, class Policy, int slices>
+struct Tile {
+  template <int input>
+  using WindowOn = Window<Stencil, Policy, input, slices>;
+  template <int output>
+  using ResultsOf = Results<Stencil, Policy, output, slices>;
+  /// With packed lanes, one cell stands for a column and the one half a run after it.
+  static constexpr int cells = Policy::run / Policy::lanes;
+
+  PerImage<WindowOn, Stencil::input_count> windows;
+  PerImage<ResultsOf, Stencil::output_count> results;
+  typename Stencil::Carry carries[Policy::across][cells];
+
+  /// What the functor sees.
+  struct Cell {
+    Tile& tile;
+    Position in_tile;
+    Place<Stencil> origin;
+
+    ST_FUNCTION Place<Stencil> place(int lane = 0) const {
+      using E = Edges<Stencil>;
+      Position at{origin.at.column + in_tile.column + lane * cells,
+                  origin.at.across + in_tile.across, origin.at.along + in_tile.along};
+      // Fused steps compute cells past a periodic edge, which stand for those inside it.
+      if (Policy::fused_steps > 1) {
+        at.column = E{origin.extent}.mapped_column(at.column);
+        at.along = map_index<E::along>(at.along, origin.extent.along);
+      }
+      return {at, origin.extent, origin.step_index};
+    }
+
+    template <int input>
+    ST_FUNCTION auto& row(int dy, int dz) const {
+      const Position offset = on_axes<Stencil>(0, dy, dz);
+      return tile.windows.template at<input>().row(in_tile.across + offset.across,
+                                                   in_tile.along + offset.along);
+    }
+    template <int input>
+    ST_FUNCTION auto read(int dx, int dy, int dz, int lane = 0) const {
+      return row<input>(dy, dz).value(in_tile.column + lane * cells + dx * Stencil::channels);
+    }
+    template <int input>
+    ST_FUNCTION Pair read_pair(int dx, int dy, int dz) const {
+      return row<input>(dy, dz).pair(in_tile.column + dx * Stencil::channels);
+    }
+
+    template <int output, class Value>
+    ST_FUNCTION void write(Value value, int lane = 0) const {
+      tile.results.template at<output>().pending[in_tile.column + lane * cells] =
+          ResultsOf<output>::R::E::encode(value);
+    }
+    template <int output>
+    ST_FUNCTION void write_pair(Pair pair) const {
+      tile.results.template at<output>().pending[in_tile.column] = pair.bits;
+    }
+  };
+
+  template <class Work>
+  ST_FUNCTION void for_each_window(const Work& work) {
+    for_each_index<Stencil::input_count>(
+        [&](auto input) { work(windows.template at<decltype(input)::value>()); });
+  }
+
+  /// Fills `results` for the tile whose first cell is at `origin`.
+  ST_FUNCTION void compute(Place<Stencil> origin, const typename Stencil::Arguments& arguments) {
+    ST_UNROLL
+    for (int along = 0; along < slices; ++along) {
+      ST_UNROLL
+      for (int across = 0; across < Policy::across; ++across) {
+        ST_UNROLL
+        for (int column = 0; column < cells; ++column) {
+          Stencil::compute(Cell{*this, {column, across, along}, origin}, carries[across][column],
+                           arguments);
+        }
+        finish_row(across, along);
+      }
+    }
+  }
+
+  ST_FUNCTION void finish_row(int across, int along) {
+    for_each_index<Stencil::output_count>([&](auto index) {
+      constexpr int output = decltype(index)::value;
+      auto& result = results.template at<output>();
+      if constexpr (Stencil::outputs[output].paired) {
+        result.rows[along][across].pack_pairs(result.pending);
+      } else {
+        result.rows[along][across].pack(result.pending);
+      }
+    });
+  }
+};
+
+}  // namespace stenciltune::kernel

@@ -1,0 +1,135 @@
+#include "emulator/emulator.hpp"
+
+#include <limits>
+#include <mutex>
+
+#include "base/embedded.hpp"
+#include "base/process.hpp"
+#include "base/text.hpp"
+
+namespace stenciltune::core {
+namespace {
+
+constexpr double build_timeout_seconds = 600;
+
+/// The job file that templates/emulator/runner.cpp reads.
+std::string job_file(const Program& program, const std::vector<Buffer>& buffers) {
+  std::string file;
+  const auto put = [&](std::initializer_list<std::uint64_t> numbers) {
+    file.append(reinterpret_cast<const char*>(numbers.begin()),
+                numbers.size() * sizeof(std::uint64_t));
+  };
+  put({program.source.synchronizes ? 1U : 0U, buffers.size()});
+  for (const auto& buffer : buffers) {
+    put({buffer.bytes});
+    file += buffer.contents;
+    file.append(buffer.bytes - buffer.contents.size(), '\x5b');
+    put({buffer.rows.offset, buffer.rows.length, buffer.rows.pitch});
+  }
+  put({program.launches.size()});
+  for (const auto& [grid, block, shared_bytes, arguments] : program.launches) {
+    put({grid[0], grid[1], grid[2], block[0], block[1], block[2], shared_bytes, arguments.size()});
+    for (const auto& argument : arguments) {
+      put({argument.bytes.size()});
+      file += argument.bytes;
+      put({argument.addresses.size()});
+      for (const auto& address : argument.addresses) put({address.position, address.buffer});
+    }
+  }
+  return file;
+}
+
+}  // namespace
+
+Emulator::Emulator(const Options& options)
+    : options_(options),
+      compiler_{environment_variable("CXX").value_or("c++"),
+                "-std=c++17",
+                "-w",
+                "-ffp-contract=off",
+                "-fno-strict-aliasing",
+                "-I" + folder_.path().string()} {
+  if (options.sanitize) {
+    compiler_.insert(compiler_.end(),
+                     {"-O0", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"});
+  } else {
+    compiler_.emplace_back("-O1");
+  }
+  for (const auto* folder : {"templates", "templates/emulator"}) {
+    for (const auto& file : embedded_files(folder))
+      write_file(folder_.path() / file.name(), file.text);
+  }
+}
+
+Verdict Emulator::build(const std::vector<std::string>& arguments) const {
+  auto command = compiler_;
+  command.insert(command.end(), arguments.begin(), arguments.end());
+  const auto result = run_command(command, Deadline(build_timeout_seconds, options_.stop));
+  return result.status == 0
+             ? Verdict{}
+             : compile_failure(result.status ? result.output : "the compiler timed out");
+}
+
+/// Built once for each process.
+Path Emulator::runner() const {
+  static std::mutex mutex;
+  static const TemporaryFolder runners;
+  const std::lock_guard lock(mutex);
+  auto path = runners.path() / (options_.sanitize ? "sanitized-runner" : "runner");
+  if (!std::filesystem::exists(path)) {
+    const auto verdict = build({folder_.path() / "runner.cpp", "-rdynamic", "-ldl", "-o", path});
+    if (!verdict.is_correct())
+      fail(ErrorKind::unavailable, "{} cannot build the emulator: {}", compiler_[0],
+           verdict.reason);
+  }
+  return path;
+}
+
+Verdict Emulator::run(const Program& program, std::vector<Buffer>& buffers) {
+  const auto& folder = folder_.path();
+  const auto executable = runner();
+  if (!kernels_.contains(program.source)) {
+    const auto library = folder / fmt::format("kernel{}.so", kernels_.size());
+    write_file(
+        folder / "kernel.cpp",
+        fmt::format(
+            "#include \"cuda.hpp\"\n{}\nextern \"C\" void emulated_kernel(void** arguments) {{\n"
+            "  emulator::call({}, arguments);\n}}\n",
+            program.source.text, program.source.kernel));
+    if (auto verdict = build({folder / "kernel.cpp", "-shared", "-fPIC", "-o", library});
+        !verdict.is_correct())
+      return verdict;
+    kernels_[program.source] = library;
+  }
+  write_file(folder / "job", job_file(program, buffers));
+  const auto result =
+      run_command({executable, kernels_[program.source], folder / "job", folder / "result"},
+                  Deadline(options_.timeout_seconds, options_.stop));
+  if (!result.status)
+    return {Status::timed_out, fmt::format("it ran for more than {} s", options_.timeout_seconds)};
+  if (result.status != 0) {
+    const auto cause = compile_failure(result.output).reason;
+    return {Status::faulted,
+            cause.empty() ? fmt::format("it ended with status {}", *result.status) : cause};
+  }
+  const auto bytes = read_file(folder / "result", std::numeric_limits<std::uint64_t>::max());
+  std::size_t position = 0;
+  for (auto& buffer : buffers) {
+    buffer.contents = bytes.substr(position, buffer.bytes);
+    position += buffer.bytes;
+  }
+  return {};
+}
+
+Verdict Emulator::validate(const Program& program, const Workload& workload) {
+  auto results = workload.buffers;
+  auto verdict = run(program, results);
+  if (verdict.status == Status::faulted)
+    verdict.reason = fmt::format("at {}: {}", workload.label, verdict.reason);
+  for (std::size_t i = 0; i < results.size() && verdict.is_correct(); ++i) {
+    verdict = compare_on_host(workload, workload.buffers[i], results[i].contents);
+  }
+  return verdict;
+}
+
+}  // namespace stenciltune::core

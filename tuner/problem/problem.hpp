@@ -1,0 +1,73 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/size.hpp"
+#include "cuda/gpu.hpp"
+#include "problem/workload.hpp"
+#include "space/space.hpp"
+
+namespace stenciltune::core {
+
+inline constexpr int full_alignment = 16;
+
+/// One run of a problem.
+struct Job {
+  Size size;
+  int steps = 1;
+  /// Every row starts on a multiple of this many bytes: a power of two up to `full_alignment`.
+  int alignment = full_alignment;
+  /// Whether the images lie inside larger ones, with gaps between their rows.
+  bool is_region = false;
+};
+
+/// The least work that a job takes.
+struct Cost {
+  std::uint64_t bytes = 0;  ///< Read and written.
+  double operations = 0;    ///< Floating-point instructions.
+  bool in_double = false;
+};
+
+struct ProblemIdentity {
+  std::string name;
+  std::string content;       ///< A hash of what is computed.
+  std::string code_version;  ///< A hash of the code that computes it. A change makes results stale.
+};
+
+/// All that tuning knows of a stencil or of a user's kernel. It may be used from many threads.
+class Problem {
+ public:
+  virtual ~Problem() = default;
+
+  virtual ProblemIdentity identity() const = 0;
+  /// What `tune` covers when it is given no size.
+  virtual std::vector<Size> sizes() const = 0;
+  /// The job on dense images of this size.
+  virtual Job job(const Size& size) const = 0;
+  /// A job of few enough steps to search on, whose time scales up to `job`'s.
+  virtual Job shortened(const Job& job) const { return job; }
+  /// Small jobs at sizes and alignments that break kernels. A winner must be right on all.
+  virtual std::vector<Job> awkward_jobs() const { return {}; }
+
+  virtual Space space(const Gpu& gpu, const Job& job) const = 0;
+  /// Sound configurations, the most promising first. There is at least one.
+  virtual std::vector<Configuration> starting_points(const Gpu& gpu, const Job& job) const = 0;
+  /// The untuned kernel, which speed-ups are measured against.
+  virtual Configuration plain_configuration() const = 0;
+  /// The nearest configuration that this GPU and job can run.
+  virtual Configuration fitted(const Configuration& configuration, const Gpu& gpu,
+                               const Job& job) const = 0;
+  /// `base` with a user's settings, and the rest adapted to them. Refuses settings that cannot run.
+  virtual Configuration with_settings(const Configuration& base, const Configuration& settings,
+                                      const Gpu& gpu, const Job& job) const = 0;
+
+  /// `configuration` must fit the job.
+  virtual Program program(const Configuration& configuration, const Job& job) const = 0;
+  virtual Workload workload(const Job& job) const = 0;
+  /// Empty where that is unknown.
+  virtual std::optional<Cost> cost(const Job& job) const = 0;
+};
+
+}  // namespace stenciltune::core

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/element.hpp"
+#include "cuda/source.hpp"
+
+namespace stenciltune::core {
+
+/// One argument of a kernel, as bytes.
+struct KernelArgument {
+  /// The 8 bytes at `position` are an offset, to which the address of `buffer` is added.
+  struct Address {
+    std::uint32_t position;
+    std::uint32_t buffer;
+  };
+  std::string bytes;
+  std::vector<Address> addresses = {};
+};
+
+struct Launch {
+  Dim3 grid;
+  Dim3 block;
+  std::uint32_t shared_bytes = 0;
+  std::vector<KernelArgument> arguments = {};
+};
+
+/// A kernel, and the launches of it that do one job.
+struct Program {
+  Source source;
+  std::vector<Launch> launches;
+};
+
+enum class Role {
+  input,    ///< Must not change.
+  output,   ///< Starts poisoned, unless it has `contents`.
+  scratch,  ///< Not compared.
+};
+
+/// Where an image lies in its buffer. No access may touch the bytes between its rows.
+struct Rows {
+  std::uint64_t offset = 0;
+  std::uint64_t length = 0;
+  std::uint64_t pitch = 0;  ///< 0 if the whole buffer is in use.
+};
+
+struct Buffer {
+  std::string name;
+  ElementType type = ElementType::uint8;
+  std::uint64_t bytes = 0;
+  Role role = Role::input;
+  Rows rows = {};
+  /// Its bytes at the start. An input without them gets test values made on the GPU.
+  std::string contents = {};
+  /// An output's right bytes, where the workload has no reference program.
+  std::string expected = {};
+};
+
+/// The data of one job, and how to know its right result.
+struct Workload {
+  std::string label;  ///< Such as "37x5", for messages.
+  std::vector<Buffer> buffers;
+  std::optional<Program> reference = {};
+};
+
+}  // namespace stenciltune::core

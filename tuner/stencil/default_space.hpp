@@ -1,0 +1,24 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "config/config.hpp"
+#include "stencil/fitting.hpp"
+
+namespace stenciltune::core {
+
+/// The parameters that a stencil's config lists, checked against the templates'.
+std::vector<Parameter> listed_policy_parameters(const Config& config);
+
+/// The default space for this stencil, GPU and job, with the config's parameters and conditions.
+Space stencil_space(const std::shared_ptr<const PreparedStencil>& prepared, const Config& config,
+                    const Gpu& gpu, const Job& job);
+
+/// Whether a thread's tile is small enough to be worth compiling in a search.
+bool is_modest(const PreparedStencil& prepared, const Policy& policy);
+
+/// The `tile_size_x` at which the narrowest image's run is one full-width access.
+int full_width_tile(const Stencil& stencil, bool split_channels);
+
+}  // namespace stenciltune::core

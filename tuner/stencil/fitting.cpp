@@ -1,0 +1,151 @@
+#include "stencil/fitting.hpp"
+
+#include <algorithm>
+
+namespace stenciltune::core {
+namespace {
+
+class Fitter {
+ public:
+  Fitter(const PreparedStencil& prepared, const Policy& policy, const Job& job,
+         std::vector<Adjustment>* adjustments)
+      : prepared_(prepared),
+        stencil_(prepared.stencil),
+        p_(policy),
+        job_(job),
+        adjustments_(adjustments) {}
+
+  Policy run() {
+    require(&Policy::split_channels, stencil_.channels > 1, {});
+    require(&Policy::tile_stride_x, p_.tile_size_x > 1, {});
+    for (const auto member :
+         {&Policy::use_shmem, &Policy::fused_steps, &Policy::strip_length, &Policy::share_partials,
+          &Policy::pack_lanes, &Policy::use_shuffle, &Policy::realign}) {
+      require(member, p_.use_registers != 0, "it needs use_registers=1");
+    }
+    fit_warp_techniques();
+    require(&Policy::strip_length, p_.use_shmem == 0, "it needs use_shmem=0");
+    if (p_.fused_steps > 1 && p_.strip_length == 0)
+      change(&Policy::strip_length, 128, "fused steps stream");
+    require(&Policy::prefetch, p_.strip_length > 0, "it needs a strip_length");
+    fit_accesses();
+    return p_;
+  }
+
+ private:
+  void change(int Policy::*member, int value, std::string_view reason) {
+    if (p_.*member == value) return;
+    p_.*member = value;
+    if (adjustments_ != nullptr) adjustments_->push_back({member, reason});
+  }
+
+  /// An empty reason says that the parameter makes no difference here.
+  void require(int Policy::*member, bool condition, std::string_view reason) {
+    if (!condition) change(member, Policy{}.*member, reason);
+  }
+
+  void fit_warp_techniques() {
+    const auto tiling = tiling_of(prepared_, p_);
+    for (const auto member : {&Policy::fused_steps, &Policy::use_shuffle, &Policy::realign}) {
+      require(member, p_.block_size_x % warp_size == 0,
+              "it needs a block_size_x that is a multiple of 32");
+      require(member, p_.use_shmem == 0 && p_.tile_stride_x == 0,
+              "it needs use_shmem=0 and tile_stride_x=0");
+    }
+    const int halo = std::max(tiling.halo_before, tiling.halo_after);
+    for (const auto member : {&Policy::fused_steps, &Policy::use_shuffle}) {
+      require(member, halo <= tiling.run,
+              "it needs a tile_size_x that covers the stencil's reach in x");
+    }
+    require(&Policy::fused_steps, can_fuse_steps(stencil_),
+            "it needs a 2D stencil with Feeds, and interior, constant or wrap borders");
+    require(&Policy::fused_steps, tiling.across == 1, "it needs tile_size_z=1");
+    require(&Policy::fused_steps, tiling.owning_lanes() > 0,
+            "so many steps need a larger tile_size_x");
+    require(&Policy::realign, job_.alignment < full_alignment, {});
+    require(&Policy::realign, p_.fused_steps == 1, "it needs fused_steps=1");
+    require(&Policy::use_shuffle, p_.fused_steps == 1 && halo > 0, {});
+    require(&Policy::use_shuffle, p_.realign == 0, "it needs realign=0");
+  }
+
+  /// The widest access that any of `images` gets.
+  template <class Images>
+  static int widest(const Images& images, int run, int wanted) {
+    int bytes = 1;
+    for (const auto& image : images) bytes = std::max(bytes, access_bytes(image.type, run, wanted));
+    return bytes;
+  }
+
+  /// Whether each of `images` is accessed in whole registers.
+  template <class Images>
+  static bool in_whole_words(const Images& images, int run, int wanted) {
+    return std::all_of(images.begin(), images.end(), [&](const auto& image) {
+      return access_bytes(image.type, run, wanted) >= 4;
+    });
+  }
+
+  /// What to ask of the templates for `images`: the narrowest width that gives each the same
+  /// access.
+  template <class Images>
+  int fitted_width(const Images& images, int run, int wanted) const {
+    const int allowed = p_.realign != 0 ? wanted : std::min(wanted, job_.alignment);
+    const int bytes =
+        widest(images, p_.use_registers != 0 ? run : 1, p_.use_registers != 0 ? allowed : 1);
+    int narrowest = bytes;
+    for (const auto& image : images) narrowest = std::min(narrowest, size_of(image.type));
+    // With mixed types, a width that only the wider elements reach must not widen the others.
+    return std::max(narrowest, std::min(bytes, p_.use_registers != 0 ? allowed : 1));
+  }
+
+  void fit_accesses() {
+    const int run = tiling_of(prepared_, p_).run;
+    const auto has_whole_words = [&] {
+      return in_whole_words(stencil_.inputs, run, p_.load_bytes) &&
+             in_whole_words(stencil_.outputs, run, p_.store_bytes);
+    };
+    require(&Policy::realign, has_whole_words(), "it needs loads and stores of 4 bytes or more");
+    change(&Policy::load_bytes, fitted_width(stencil_.inputs, run, p_.load_bytes), {});
+    change(&Policy::store_bytes, fitted_width(stencil_.outputs, run, p_.store_bytes), {});
+    require(&Policy::pack_lanes, prepared_.lowered(p_).gains_from_lanes, {});
+    require(&Policy::pack_lanes, run % 8 == 0 && has_whole_words(),
+            "it needs a run of 8, 16 or more columns, and loads and stores of 4 bytes or more");
+  }
+
+  const PreparedStencil& prepared_;
+  const Stencil& stencil_;
+  Policy p_;
+  const Job& job_;
+  std::vector<Adjustment>* adjustments_;
+};
+
+}  // namespace
+
+Policy fit(const PreparedStencil& prepared, Policy policy, const Job& job,
+           std::vector<Adjustment>* adjustments) {
+  return Fitter(prepared, policy, job, adjustments).run();
+}
+
+std::string_view obstacle_to(const PreparedStencil& prepared, const Policy& policy,
+                             const Gpu& gpu) {
+  constexpr std::int64_t max_registers = 1024;  // Far into spilling, which a user may want to see.
+  constexpr std::int64_t max_operations = 60'000;
+  if (policy.threads() > max_threads_per_block) return "a block can have at most 1024 threads";
+  if (shared_bytes_of(prepared, policy) > gpu.shared_bytes_per_block) {
+    return "its tile is larger than this GPU's shared memory";
+  }
+  const auto demand = demand_of(prepared, policy);
+  if (demand.registers > max_registers || demand.operations > max_operations) {
+    return "its tile is too large for a thread's registers";
+  }
+  return {};
+}
+
+bool can_fuse_steps(const Stencil& stencil) {
+  const auto keeps_edges_fixed = [](Border border) {
+    return border == Border::interior || border == Border::constant || border == Border::wrap;
+  };
+  return stencil.dimensions == 2 && stencil.has_feeds() && keeps_edges_fixed(stencil.borders[0]) &&
+         keeps_edges_fixed(stencil.borders[1]);
+}
+
+}  // namespace stenciltune::core

@@ -1,0 +1,246 @@
+#include "stencil/functor.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <limits>
+
+#include "base/error.hpp"
+#include "stencil/lanes.hpp"
+
+namespace stenciltune::core {
+namespace {
+
+bool fits_32(const Node& node) {
+  return node.range.within(lowest(ElementType::int32), highest(ElementType::int32));
+}
+
+std::string integer_literal(std::int64_t value) {
+  if (value == std::numeric_limits<std::int64_t>::min()) return "(-9223372036854775807LL - 1)";
+  if (value == lowest(ElementType::int32)) return "(-2147483647 - 1)";
+  const char* suffix =
+      value < lowest(ElementType::int32) || value > highest(ElementType::int32) ? "LL" : "";
+  return value < 0 ? fmt::format("({}{})", value, suffix) : fmt::format("{}{}", value, suffix);
+}
+
+std::string real_literal(double value, ElementType type) {
+  const double rounded = rounded_to(type, value);
+  if (std::isfinite(rounded)) return fmt::format("Real({:#.17g})", rounded);
+  return fmt::format("Real(bits_as<double>({:#x}ULL))", std::bit_cast<std::uint64_t>(rounded));
+}
+
+/// The operation as a format of its operands.
+std::string_view pattern_of(Op op, bool on_reals) {
+  switch (op) {
+    case Op::add: return "{0} + {1}";
+    case Op::subtract: return "{0} - {1}";
+    case Op::multiply: return "{0} * {1}";
+    case Op::divide: return "{0} / {1}";
+    case Op::floor_divide:
+      return on_reals ? "real_floor_divide({0}, {1})" : "floor_divide({0}, {1})";
+    case Op::modulo: return on_reals ? "real_modulo({0}, {1})" : "modulo({0}, {1})";
+    case Op::shift_right: return "{0} >> {1}";
+    case Op::bit_and: return "{0} & {1}";
+    case Op::bit_or: return "{0} | {1}";
+    case Op::bit_xor: return "{0} ^ {1}";
+    case Op::less: return "{0} < {1}";
+    case Op::less_equal: return "{0} <= {1}";
+    case Op::equal: return "{0} == {1}";
+    case Op::not_equal: return "{0} != {1}";
+    case Op::minimum: return "minimum({0}, {1})";
+    case Op::maximum: return "maximum({0}, {1})";
+    case Op::negate: return "-{0}";
+    case Op::absolute: return on_reals ? "real_abs({0})" : "maximum({0}, -{0})";
+    case Op::to_real: return "Real({0})";
+    case Op::select: return "{0} != 0 ? {1} : {2}";
+    case Op::fma: return "real_fma({0}, {1}, {2})";
+    case Op::sqrt: return "real_sqrt({0})";
+    case Op::exp: return "real_exp({0})";
+    case Op::log: return "real_log({0})";
+    case Op::floor: return "real_floor({0})";
+    case Op::round: return "real_round({0})";
+    default: fail(ErrorKind::failed, "operation {} was not lowered", static_cast<int>(op));
+  }
+}
+
+std::string applied(std::string_view pattern, std::vector<std::string> operands) {
+  operands.resize(3);
+  return fmt::format(fmt::runtime(pattern), operands[0], operands[1], operands[2]);
+}
+
+class FunctorPrinter {
+ public:
+  FunctorPrinter(const Stencil& stencil, const Graph& graph, bool pack_lanes)
+      : stencil_(stencil),
+        graph_(graph),
+        pack_lanes_(pack_lanes),
+        holdings_(pack_lanes ? assign_lanes(stencil, graph)
+                             : std::vector(graph.size(), Holding::uniform)) {}
+
+  Functor print() {
+    for (NodeId id = 0; id < graph_.size(); ++id) {
+      if (graph_[id].op == Op::constant) continue;
+      for (int lane = 0; lane < (holdings_[id] == Holding::split ? 2 : 1); ++lane) define(id, lane);
+    }
+    Functor functor;
+    for (std::size_t output = 0; output < stencil_.outputs.size(); ++output)
+      functor.paired.push_back(write(output));
+    functor.text = fmt::format(
+        "  struct Carry {{\n{}  }};\n\n"
+        "  template <class Cell>\n"
+        "  static ST_FUNCTION void compute(const Cell& cell, Carry& carry, const Arguments& "
+        "arguments) {{\n"
+        "{}{}  }}\n",
+        carry_members_, body_, carry_updates_);
+    return functor;
+  }
+
+ private:
+  std::string type_of(NodeId id) const {
+    if (holdings_[id] == Holding::packed) return "Pair";
+    if (graph_[id].is_real) return "Real";
+    return fits_32(graph_[id]) ? "int32" : "int64";
+  }
+
+  std::string name(NodeId id, int lane) const {
+    return holdings_[id] == Holding::split ? fmt::format("v{}_{}", id, lane)
+                                           : fmt::format("v{}", id);
+  }
+
+  std::string scalar(NodeId id, int lane) const {
+    const auto& node = graph_[id];
+    if (node.op == Op::constant) {
+      return node.is_real ? real_literal(node.number, stencil_.compute_type)
+                          : integer_literal(node.integer);
+    }
+    if (holdings_[id] != Holding::packed) return name(id, lane);
+    return fmt::format("{}signed_lane(v{}, {})", node.range.low < 0 ? "" : "un", id, lane);
+  }
+
+  std::string pair(NodeId id) const {
+    return holdings_[id] == Holding::packed ? name(id, 0)
+                                            : fmt::format("both_lanes({})", scalar(id, 0));
+  }
+
+  std::string lane_argument(int lane, const char* separator = ", ") const {
+    return pack_lanes_ ? fmt::format("{}{}", separator, lane) : "";
+  }
+
+  void define(NodeId id, int lane) {
+    const auto& node = graph_[id];
+    const auto variable = name(id, lane);
+    const bool is_packed = holdings_[id] == Holding::packed;
+    std::string value;
+    if (node.op == Op::previous) {
+      // It starts inside its range, so that the cells of the warm-up overflow nothing.
+      const auto start =
+          integer_literal(std::clamp<std::int64_t>(0, node.range.low, node.range.high));
+      carry_members_ += fmt::format("    {} {} = {};\n", type_of(id), variable,
+                                    is_packed ? "both_lanes(" + start + ")" : start);
+      carry_updates_ +=
+          fmt::format("    carry.{} = {};\n", variable,
+                      is_packed ? pair(node.operands[0]) : scalar(node.operands[0], lane));
+      value = "carry." + variable;
+    } else if (node.operands.empty()) {
+      value = leaf(node, is_packed, lane);
+    } else {
+      value = is_packed ? packed_operation(node) : scalar_operation(node, lane);
+    }
+    body_ += fmt::format("    const {} {} = {};\n", type_of(id), variable, value);
+  }
+
+  std::string leaf(const Node& node, bool is_packed, int lane) const {
+    const auto [dx, dy, dz] = node.offset;
+    if (node.op == Op::argument) return fmt::format("arguments.a{}[{}]", node.integer, dx);
+    if (node.op == Op::coordinate) {
+      return fmt::format("cell.place({}).{}()", lane_argument(lane, ""),
+                         coordinate_names[node.integer]);
+    }
+    return fmt::format("cell.template read{}<{}>({}, {}, {}{})", is_packed ? "_pair" : "",
+                       node.integer, dx, dy, dz, is_packed ? "" : lane_argument(lane));
+  }
+
+  std::string packed_operation(const Node& node) const {
+    auto first = node.operands.front();
+    auto second = node.operands.back();
+    if (node.op == Op::multiply && holdings_[first] != Holding::packed) std::swap(first, second);
+    const bool takes_scalar = node.op == Op::multiply || node.op == Op::shift_right;
+    return applied(pattern_of(node.op, false),
+                   {pair(first), takes_scalar ? scalar(second, 0) : pair(second)});
+  }
+
+  std::string scalar_operation(const Node& node, int lane) const {
+    const auto& first = graph_[node.operands.front()];
+    const auto& last = graph_[node.operands.back()];
+    const bool is_wide = !last.is_real && node.op != Op::to_real &&
+                         (!fits_32(node) || (node.op == Op::shift_right && last.integer > 31) ||
+                          std::any_of(node.operands.begin(), node.operands.end(),
+                                      [&](NodeId id) { return !fits_32(graph_[id]); }));
+    // With nothing negative and a constant divisor, C's division is Python's, and cheapest
+    // unsigned.
+    const bool is_plain_division = (node.op == Op::floor_divide || node.op == Op::modulo) &&
+                                   !node.is_real && first.range.low >= 0 &&
+                                   last.op == Op::constant && last.integer > 0;
+    std::vector<std::string> operands;
+    for (const auto id : node.operands) {
+      operands.push_back(is_wide || is_plain_division
+                             ? fmt::format("{}int{}({})", is_plain_division ? "u" : "",
+                                           is_wide ? 64 : 32, scalar(id, lane))
+                             : scalar(id, lane));
+    }
+    if (is_plain_division)
+      return applied(node.op == Op::modulo ? "{0} % {1}" : "{0} / {1}", operands);
+    return applied(pattern_of(node.op, last.is_real), operands);
+  }
+
+  std::string saturated(NodeId id, int lane, ElementType type) const {
+    const auto& node = graph_[id];
+    auto value = scalar(id, lane);
+    if (is_real(type)) return value;
+    if (node.is_real) value = fmt::format("round_to_int32({})", value);
+    const auto range =
+        node.is_real ? Range{lowest(ElementType::int32), highest(ElementType::int32)} : node.range;
+    const auto* width = node.is_real || fits_32(node) ? "int32" : "int64";
+    if (range.low < lowest(type))
+      value = fmt::format("maximum<{}>({}, {})", width, value, integer_literal(lowest(type)));
+    if (range.high > highest(type))
+      value = fmt::format("minimum<{}>({}, {})", width, value, highest(type));
+    return value;
+  }
+
+  /// Returns whether it was written as a pair.
+  bool write(std::size_t output) {
+    const auto id = graph_.results[output];
+    const auto type = stencil_.outputs[output].type;
+    if (holdings_[id] == Holding::packed && !is_real(type) && size_of(type) <= 2 &&
+        graph_[id].range.low >= 0) {
+      const bool saturates = graph_[id].range.high > highest(type);
+      const auto value = saturates
+                             ? fmt::format("minimum({}, both_lanes({}))", pair(id), highest(type))
+                             : pair(id);
+      body_ += fmt::format("    cell.template write_pair<{}>({});\n", output, value);
+      return true;
+    }
+    for (int lane = 0; lane < (pack_lanes_ ? 2 : 1); ++lane) {
+      body_ += fmt::format("    cell.template write<{}>({}{});\n", output,
+                           saturated(id, lane, type), lane_argument(lane));
+    }
+    return false;
+  }
+
+  const Stencil& stencil_;
+  const Graph& graph_;
+  bool pack_lanes_;
+  std::vector<Holding> holdings_;
+  std::string carry_members_;
+  std::string body_;
+  std::string carry_updates_;
+};
+
+}  // namespace
+
+Functor print_functor(const Stencil& stencil, const Graph& graph, bool pack_lanes) {
+  return FunctorPrinter(stencil, graph, pack_lanes).print();
+}
+
+}  // namespace stenciltune::core

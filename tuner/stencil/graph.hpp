@@ -1,0 +1,121 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <tuple>
+#include <vector>
+
+namespace stenciltune::core {
+
+inline constexpr std::size_t max_graph_nodes = 20'000;
+
+using NodeId = int;
+/// A read's offset in pixels: x, y, z.
+using Offset = std::array<int, 3>;
+
+/// The numbers are part of a stencil's identity in the store: add at the end only.
+enum class Op {
+  constant,    ///< `integer`, or `number` if it is real
+  read,        ///< Input `integer` at `offset`
+  argument,    ///< Argument `integer`, element `offset[0]`
+  coordinate,  ///< The `Coordinate` in `integer`
+  add,
+  subtract,
+  multiply,
+  divide,
+  floor_divide,
+  modulo,
+  shift_right,  ///< By a constant
+  bit_and,
+  bit_or,
+  bit_xor,
+  less,
+  less_equal,
+  equal,
+  not_equal,
+  minimum,
+  maximum,
+  negate,
+  absolute,
+  to_real,
+  select,  ///< Of an integer condition and two values
+  fma,
+  sqrt,
+  exp,
+  log,
+  floor,
+  round,
+  median,    ///< Of any odd number of values
+  previous,  ///< The operand's value in the cell before, along a thread's walk
+};
+
+enum class Coordinate { x, y, z, width, height, depth, step };
+inline constexpr std::array coordinate_names{"x", "y", "z", "width", "height", "depth", "step"};
+
+/// The values that an integer node can take.
+struct Range {
+  std::int64_t low = 0;
+  std::int64_t high = 0;
+
+  bool within(std::int64_t least, std::int64_t most) const { return low >= least && high <= most; }
+};
+
+/// A value for each cell: an exact integer, or a real in the stencil's compute type.
+struct Node {
+  Op op = Op::constant;
+  bool is_real = false;
+  std::vector<NodeId> operands = {};
+  std::int64_t integer = 0;
+  double number = 0;
+  Offset offset = {};
+  Range range = {};
+};
+
+/// What a stencil computes. Equal nodes are one node, and operands come before their users.
+class Graph {
+ public:
+  const Node& operator[](NodeId id) const { return nodes_[id]; }
+  NodeId size() const { return static_cast<NodeId>(nodes_.size()); }
+
+  /// Adds a node as it stands.
+  NodeId insert(Node node);
+  NodeId integer(std::int64_t value);
+  NodeId real(double value);
+  /// Works out the type and range, converting integer operands where a real is needed. Refuses
+  /// an integer that could pass 64 bits.
+  NodeId apply(Op op, std::vector<NodeId> operands);
+  NodeId as_real(NodeId id);
+
+  /// Tells the graph that a node's values lie in `range`, which its operands' do not show.
+  NodeId narrowed(NodeId id, Range range);
+
+  /// A new graph, pruned, with `rewrite(result, node, id)` for each node. It gets the node with
+  /// its operands already replaced, and returns its replacement.
+  Graph rewritten(const std::function<NodeId(Graph&, Node, NodeId)>& rewrite) const;
+  /// The same results without the nodes that none of them uses.
+  Graph pruned() const;
+
+  std::vector<NodeId> results;  ///< One for each output.
+
+ private:
+  using Key = std::tuple<Op, bool, std::vector<NodeId>, std::int64_t, std::uint64_t, Offset>;
+
+  std::vector<Node> nodes_;
+  std::map<Key, NodeId> ids_;
+};
+
+inline bool is_comparison(Op op) { return op >= Op::less && op <= Op::not_equal; }
+
+/// A bounding box of offsets.
+struct Box {
+  Offset low = {};
+  Offset high = {};
+};
+
+/// The box around the reads of one input, or of all if `input` is negative. It is the origin
+/// alone if there are none.
+Box box_of_reads(const Graph& graph, int input = -1);
+
+}  // namespace stenciltune::core

@@ -1,0 +1,169 @@
+#include "stencil/kernel_source.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include "base/embedded.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "stencil/functor.hpp"
+
+namespace stenciltune::core {
+namespace {
+
+/// Raise it when lowering or printing changes; the templates' own text is hashed.
+constexpr int generator_version = 1;
+
+std::string type_text(ElementType type) {
+  if (type == ElementType::float32) return "Type::float32";
+  return type == ElementType::float64 ? "Type::float64" : "Type::" + to_string(type);
+}
+
+std::string footprint_text(const Stencil& stencil, const Box& box) {
+  const auto across = stencil.across_axis();
+  const auto along = stencil.along_axis();
+  return fmt::format("{{{{{}, {}}}, {{{}, {}}}, {{{}, {}}}}}", box.low[0] * stencil.channels,
+                     box.high[0] * stencil.channels, box.low[across], box.high[across],
+                     box.low[along], box.high[along]);
+}
+
+std::string input_text(const Stencil& stencil, const Graph& graph, int input, const Box& reads) {
+  const auto axis = stencil.along_axis();
+  int first_with_halo = reads.high[axis];
+  int last_with_halo = reads.low[axis];
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    const auto& node = graph[id];
+    if (node.op != Op::read || node.integer != input || node.offset[0] == 0) continue;
+    first_with_halo = std::min(first_with_halo, node.offset[axis]);
+    last_with_halo = std::max(last_with_halo, node.offset[axis]);
+  }
+  const auto type = stencil.inputs[input].type;
+  std::array<char, 8> border{};
+  store_element(type, stencil.border_value, border.data());
+  return fmt::format("{{{}, {}, {{{}, {}}}, {:#x}ULL}}", type_text(type),
+                     footprint_text(stencil, reads), first_with_halo, last_with_halo,
+                     std::bit_cast<std::uint64_t>(border));
+}
+
+std::string stencil_text(const PreparedStencil& prepared, const Policy& policy) {
+  const auto& stencil = prepared.stencil;
+  const auto& graph = prepared.lowered(policy).graph;
+  const auto& windows = prepared.windows(policy);
+  const auto functor = print_functor(stencil, graph, policy.pack_lanes != 0);
+  std::vector<std::string> inputs;
+  std::vector<std::string> outputs;
+  std::string arguments;
+  for (const auto& reads : windows.reads)
+    inputs.push_back(input_text(stencil, graph, static_cast<int>(inputs.size()), reads));
+  for (const auto& output : stencil.outputs) {
+    outputs.push_back(fmt::format("{{{}, {}, {}}}", type_text(output.type),
+                                  output.feeds.value_or(-1), functor.paired[outputs.size()]));
+  }
+  for (std::size_t i = 0; i < stencil.arguments.size(); ++i) {
+    const auto& argument = stencil.arguments[i];
+    arguments += fmt::format("    alignas(8) {} a{}[{}];\n",
+                             is_real(argument.type) ? "Real" : "int32", i, argument.values.size());
+  }
+  return fmt::format(R"(struct Stencil {{
+  using Real = {};
+  static constexpr int dimensions = {}, channels = {}, input_count = {}, output_count = {};
+  static constexpr Borders borders{{Border::{}, Border::{}, Border::{}}};
+  static constexpr Footprint footprint{};
+  static constexpr Input inputs[] = {{{}}};
+  static constexpr Output outputs[] = {{{}}};
+  static constexpr int warm_up = {};
+
+  struct Arguments {{
+{}  }};
+{}}};
+)",
+                     to_string(stencil.compute_type), stencil.dimensions, stencil.channels,
+                     inputs.size(), outputs.size(), to_string(stencil.borders[0]),
+                     to_string(stencil.borders[stencil.across_axis()]),
+                     to_string(stencil.borders[stencil.along_axis()]),
+                     footprint_text(stencil, prepared.footprint), join(inputs, ", "),
+                     join(outputs, ", "), windows.warm_up, arguments, functor.text);
+}
+
+std::string policy_text(const PreparedStencil& prepared, const Policy& policy) {
+  // Past this, a second copy of the functor without border work costs more to compile than it
+  // gains.
+  constexpr int max_operations_with_inner_path = 256;
+  const auto tiling = tiling_of(prepared, policy);
+  auto text = fmt::format(
+      "struct Policy {{\n  static constexpr int run = {}, repeats = {}, across = {}, along = {};\n",
+      tiling.run, tiling.repeats, tiling.across, tiling.along);
+  if (policy.use_registers == 0) {
+    return text + fmt::format("  static constexpr bool has_inner_path = {};\n}};\n",
+                              prepared.direct.operations <= max_operations_with_inner_path);
+  }
+  text +=
+      fmt::format(R"(  static constexpr int load_bytes = {}, store_bytes = {}, lanes = {};
+  static constexpr int fused_steps = {}, prefetch = {}, lanes_before = {}, lanes_after = {};
+  static constexpr bool streams = {}, shuffles = {}, realigns = {};
+)",
+                  policy.load_bytes, policy.store_bytes, policy.pack_lanes + 1, policy.fused_steps,
+                  policy.prefetch, tiling.lanes_before, tiling.lanes_after, policy.strip_length > 0,
+                  policy.use_shuffle != 0 || policy.fused_steps > 1, policy.realign != 0);
+  if (policy.use_shmem != 0) {
+    text += fmt::format(
+        "  static constexpr int block_columns = {}, block_across = {}, block_along = {}, "
+        "shared_bytes = {};\n",
+        policy.block_size_x, tiling.block_across, tiling.block_along,
+        shared_bytes_of(prepared, policy));
+  }
+  return text + "};\n";
+}
+
+/// Blocks share a few bounds, so that one compilation serves many shapes.
+std::string launch_bounds(const Policy& policy) {
+  constexpr int registers_per_multiprocessor = 65536;
+  const int threads =
+      std::max(256, static_cast<int>(std::bit_ceil(static_cast<unsigned>(policy.threads()))));
+  if (policy.max_registers == 0) return std::to_string(threads);
+  return fmt::format(
+      "{}, {}", threads,
+      divide_up(registers_per_multiprocessor, threads * std::max(32, policy.max_registers)));
+}
+
+const char* template_name(const Policy& policy) {
+  if (policy.use_registers == 0) return "plain";
+  if (policy.fused_steps > 1) return "fused_steps";
+  return policy.use_shmem != 0 ? "shared_tile" : "register_tile";
+}
+
+}  // namespace
+
+Source kernel_source(const PreparedStencil& prepared, const Policy& policy) {
+  return {.text = fmt::format(R"(#include "{0}.cuh"
+
+namespace stenciltune::kernel {{
+
+{1}
+{2}
+__global__ void __launch_bounds__({3}) stencil_kernel(const __grid_constant__ Launch<Stencil> launch) {{
+  {0}<Stencil, Policy>(launch);
+}}
+
+}}  // namespace stenciltune::kernel
+)",
+                              template_name(policy), stencil_text(prepared, policy),
+                              policy_text(prepared, policy), launch_bounds(policy)),
+          .kernel = "stenciltune::kernel::stencil_kernel",
+          .options = {"--std=c++17", "--fmad=false", "--minimal",
+                      "--device-as-default-execution-space", "--disable-warnings"},
+          .synchronizes = policy.use_shmem != 0 || policy.use_shuffle != 0 || policy.realign != 0 ||
+                          policy.fused_steps > 1};
+}
+
+const std::string& template_version() {
+  static const std::string version = [] {
+    auto text = std::to_string(generator_version);
+    for (const auto& file : embedded_files("templates")) text += file.text;
+    return content_hash(text);
+  }();
+  return version;
+}
+
+}  // namespace stenciltune::core

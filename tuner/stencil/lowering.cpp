@@ -1,0 +1,71 @@
+#include "stencil/lowering.hpp"
+
+#include <algorithm>
+
+#include "stencil/lanes.hpp"
+#include "stencil/medians.hpp"
+#include "stencil/regroup.hpp"
+#include "stencil/retime.hpp"
+
+namespace stenciltune::core {
+namespace {
+
+int warm_up_for(const Graph& graph, const std::vector<Box>& reads, std::size_t axis) {
+  int warm_up = 0;
+  for (const auto& box : reads) warm_up = std::max(warm_up, box.high[axis] - box.low[axis]);
+  std::vector<int> delays(graph.size());
+  for (NodeId id = graph.size() - 1; id >= 0; --id) {
+    const auto& node = graph[id];
+    for (const auto operand : node.operands) {
+      delays[operand] = std::max(delays[operand], delays[id] + (node.op == Op::previous ? 1 : 0));
+    }
+    const int age = node.op == Op::read ? reads[node.integer].high[axis] - node.offset[axis] : 0;
+    warm_up = std::max(warm_up, delays[id] + age);
+  }
+  return warm_up;
+}
+
+Windows windows_for(const Stencil& stencil, const Graph& graph, bool is_fused) {
+  const auto axis = stencil.along_axis();
+  Windows windows;
+  for (int input = 0; input < std::ssize(stencil.inputs); ++input) {
+    auto box = box_of_reads(graph, input);
+    if (is_fused) {
+      box.low[axis] = std::min(box.low[axis], 0);
+      box.high[axis] = std::max(box_of_reads(graph).high[axis], 0);
+    }
+    windows.reads.push_back(box);
+  }
+  windows.warm_up = warm_up_for(graph, windows.reads, axis);
+  return windows;
+}
+
+}  // namespace
+
+Lowered lower(const Stencil& stencil, bool share_partials) {
+  const auto axis = stencil.along_axis();
+  Lowered lowered;
+  auto& graph = lowered.graph;
+  graph = share_partials ? regroup_by_slice(stencil.graph, axis) : stencil.graph;
+  graph = expand_medians(graph, share_partials, axis);
+  if (share_partials) graph = retime(graph, axis);
+  lowered.windows = windows_for(stencil, graph, false);
+  lowered.fused_windows = windows_for(stencil, graph, true);
+
+  const auto holdings = assign_lanes(stencil, graph);
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    const auto& node = graph[id];
+    if (node.op == Op::previous) {
+      lowered.carried_words += node.is_real ? size_of(stencil.compute_type) / 4 : 1;
+    } else if (!node.operands.empty() && holdings[id] != Holding::uniform) {
+      ++lowered.operations;
+      const bool is_sum_or_product =
+          node.op == Op::fma || (node.op >= Op::add && node.op <= Op::multiply);
+      if (node.is_real && is_sum_or_product) ++lowered.real_operations;
+      if (holdings[id] == Holding::packed) lowered.gains_from_lanes = true;
+    }
+  }
+  return lowered;
+}
+
+}  // namespace stenciltune::core

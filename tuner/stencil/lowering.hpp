@@ -1,0 +1,30 @@
+#pragma once
+
+#include <vector>
+
+#include "stencil/stencil.hpp"
+
+namespace stenciltune::core {
+
+/// What a thread must hold of each input.
+struct Windows {
+  std::vector<Box> reads;
+  /// The slices that a thread computes before its first, to fill its history and carries.
+  int warm_up = 0;
+};
+
+/// A stencil's graph in the form that is printed, and what that form costs.
+struct Lowered {
+  Graph graph;
+  Windows windows;
+  Windows fused_windows;    ///< All with one lead, and each holding the cell itself.
+  int operations = 0;       ///< A cell.
+  int real_operations = 0;  ///< The additions and multiplications among them.
+  int carried_words = 0;    ///< Registers that a cell hands to the next.
+  bool gains_from_lanes = false;
+};
+
+/// With `share_partials`, work that neighbouring cells along the walk have in common is done once.
+Lowered lower(const Stencil& stencil, bool share_partials);
+
+}  // namespace stenciltune::core

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "space/configuration.hpp"
+
+namespace stenciltune::core {
+
+/// A stencil's configuration, typed. docs/parameters.md describes each field. A field's default is
+/// what a stored configuration without it means, so it never changes.
+struct Policy {
+  int block_size_x = 32;
+  int block_size_y = 8;
+  int block_size_z = 1;
+  int tile_size_x = 1;
+  int tile_stride_x = 0;
+  int split_channels = 0;
+  int realign = 0;
+  int load_bytes = 1;
+  int store_bytes = 1;
+  int tile_size_y = 1;
+  int tile_size_z = 1;
+  int use_registers = 1;
+  int use_shmem = 0;
+  int fused_steps = 1;
+  int strip_length = 0;
+  int prefetch = 0;
+  int share_partials = 0;
+  int pack_lanes = 0;
+  int use_shuffle = 0;
+  int max_registers = 0;
+
+  int threads() const { return block_size_x * block_size_y * block_size_z; }
+  auto operator<=>(const Policy&) const = default;
+};
+
+struct PolicyField {
+  std::string_view name;
+  int Policy::*member;
+  int least;
+  int most;
+
+  /// Refuses a value that no template can run.
+  int checked(const ParameterValue& value) const;
+};
+
+std::span<const PolicyField> policy_fields();
+/// Refuses an unknown name, with a suggestion.
+const PolicyField& policy_field(std::string_view name);
+
+/// `base`, with the parameters that `configuration` has.
+Policy to_policy(const Configuration& configuration, Policy base = {});
+Configuration to_configuration(const Policy& policy);
+
+}  // namespace stenciltune::core

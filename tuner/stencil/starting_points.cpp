@@ -1,0 +1,99 @@
+#include "stencil/starting_points.hpp"
+
+#include <algorithm>
+
+#include "stencil/default_space.hpp"
+
+namespace stenciltune::core {
+namespace {
+
+/// The longest strip that still gives every multiprocessor plenty of warps.
+int strip_length_for(const PreparedStencil& prepared, const Policy& policy, const Gpu& gpu,
+                     const Job& job) {
+  constexpr std::int64_t threads_a_multiprocessor = 768;
+  const auto tiling = tiling_of(prepared, policy);
+  const auto rows =
+      cell_count(job.size) * prepared.stencil.channels / (std::int64_t{tiling.run} * tiling.across);
+  const int enough = 16 * std::max(1, prepared.windows(policy).warm_up * policy.fused_steps);
+  int length = 16;
+  while (length < std::min(256, enough) &&
+         rows / (2L * length) >= threads_a_multiprocessor * gpu.multiprocessors)
+    length *= 2;
+  return length;
+}
+
+/// Variations on `wide`, as tiles that are computed once and as strips.
+void add_shapes(const PreparedStencil& prepared, const Policy& wide, std::vector<Policy>& tiles,
+                std::vector<Policy>& strips) {
+  const bool is_3d = prepared.stencil.dimensions == 3;
+  for (const int rows : {4, 2, 1}) {
+    auto policy = wide;
+    policy.tile_size_y = rows;
+    policy.tile_size_z = is_3d ? 2 : 1;
+    tiles.push_back(policy);
+    policy.tile_size_z = 1;
+    policy.strip_length = 1;
+    for (const int prefetch : {is_3d ? 2 : 8, 0}) {
+      policy.prefetch = prefetch;
+      strips.push_back(policy);
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Policy> starting_policies(const PreparedStencil& prepared, const Gpu& gpu,
+                                      const Job& job) {
+  const auto& stencil = prepared.stencil;
+  const int splits = stencil.channels == 3 ? 1 : 0;
+  const int full_tile = full_width_tile(stencil, splits != 0);
+  const bool sharing_saves = prepared.shared.operations < prepared.direct.operations ||
+                             prepared.direct.windows.warm_up > 2;
+  std::vector<Policy> fused;
+  std::vector<Policy> tiles;
+  std::vector<Policy> strips;
+  for (const int share : {sharing_saves ? 1 : 0, sharing_saves ? 0 : 1}) {
+    Policy wide{.block_size_x = 32,
+                .block_size_y = 4,
+                .tile_size_x = full_tile,
+                .split_channels = splits,
+                .realign = 1,
+                .load_bytes = full_alignment,
+                .store_bytes = full_alignment,
+                .share_partials = share,
+                .pack_lanes = 1};
+    // Wider than one access only for the sake of fused steps, whose warps overlap less for it.
+    for (const int columns : {std::max(full_tile, 4), full_tile}) {
+      for (const int steps : {8, 4}) {
+        auto policy = wide;
+        policy.tile_size_x = columns;
+        policy.tile_size_y = 2;
+        policy.fused_steps = steps;
+        policy.prefetch = 8;
+        if (job.steps >= steps && fit(prepared, policy, job).fused_steps == steps)
+          fused.push_back(policy);
+      }
+    }
+    do {
+      add_shapes(prepared, wide, tiles, strips);
+      wide.tile_size_x /= 2;
+    } while (wide.tile_size_x > 0 && !is_modest(prepared, fit(prepared, strips.back(), job)));
+  }
+  // A tile that is computed once repeats its warm-up, which pays only while that is short.
+  if (prepared.direct.windows.warm_up > 4) tiles.swap(strips);
+
+  std::vector<Policy> policies;
+  for (const auto* group : {&fused, &tiles, &strips}) {
+    for (auto policy : *group) {
+      policy = fit(prepared, policy, job);
+      if (policy.strip_length > 0)
+        policy.strip_length = strip_length_for(prepared, policy, gpu, job);
+      if (is_modest(prepared, policy) && std::count(policies.begin(), policies.end(), policy) == 0)
+        policies.push_back(policy);
+    }
+  }
+  if (policies.empty()) policies.push_back(fit(prepared, plain_policy, job));
+  return policies;
+}
+
+}  // namespace stenciltune::core

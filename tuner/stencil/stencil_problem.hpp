@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+
+#include "problem/problem.hpp"
+#include "stencil/read_stencil.hpp"
+#include "stencil/tiling.hpp"
+
+namespace stenciltune::core {
+
+/// A stencil, as something to tune.
+class StencilProblem : public Problem {
+ public:
+  explicit StencilProblem(Config config, const Overrides& overrides = {});
+
+  const Stencil& stencil() const { return prepared_->stencil; }
+  const PreparedStencil& prepared() const { return *prepared_; }
+
+  ProblemIdentity identity() const override { return identity_; }
+  std::vector<Size> sizes() const override;
+  Job job(const Size& size) const override;
+  Job shortened(const Job& job) const override;
+  std::vector<Job> awkward_jobs() const override;
+
+  Space space(const Gpu& gpu, const Job& job) const override;
+  std::vector<Configuration> starting_points(const Gpu& gpu, const Job& job) const override;
+  Configuration plain_configuration() const override;
+  Configuration fitted(const Configuration& configuration, const Gpu& gpu,
+                       const Job& job) const override;
+  Configuration with_settings(const Configuration& base, const Configuration& settings,
+                              const Gpu& gpu, const Job& job) const override;
+
+  Program program(const Configuration& configuration, const Job& job) const override;
+  Workload workload(const Job& job) const override;
+  std::optional<Cost> cost(const Job& job) const override;
+
+ private:
+  Config config_;
+  std::shared_ptr<const PreparedStencil> prepared_;
+  ProblemIdentity identity_;
+};
+
+}  // namespace stenciltune::core
