@@ -1,0 +1,29 @@
+cmake_minimum_required(VERSION 3.25)
+project(stenciltune VERSION 0.1.0 LANGUAGES C CXX)
+
+option(STENCILTUNE_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(STENCILTUNE_WERROR "Treat compiler warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+  endif()
+  set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+include(cmake/dependencies.cmake)
+
+# The reference must round after each operation, as the kernels do.
+add_compile_options(-ffp-contract=off -Wall -Wextra -Wshadow
+                    $<$<BOOL:${STENCILTUNE_WERROR}>:-Werror>)
+
+add_subdirectory(tuner)
+if(STENCILTUNE_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

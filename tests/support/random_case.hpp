@@ -1,0 +1,23 @@
+#pragma once
+
+#include <memory>
+
+#include "stencil/stencil_problem.hpp"
+
+namespace stenciltune::core {
+
+/// A random stencil, configuration and jobs. The same seed gives the same case.
+struct RandomCase {
+  std::string description;
+  std::shared_ptr<const StencilProblem> problem;
+  Configuration configuration;
+  std::vector<Job> jobs;  ///< One kernel serves them all.
+};
+
+RandomCase random_case(std::uint64_t seed);
+
+/// The seeds that a property test covers: `count` of them from 0, unless STENCILTUNE_CASES and
+/// STENCILTUNE_FIRST_SEED say otherwise.
+std::vector<std::uint64_t> case_seeds(int count);
+
+}  // namespace stenciltune::core

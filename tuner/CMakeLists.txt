@@ -1,0 +1,29 @@
+file(GLOB_RECURSE embedded CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
+     ${PROJECT_SOURCE_DIR}/templates/* ${PROJECT_SOURCE_DIR}/configs/*.json
+     ${PROJECT_SOURCE_DIR}/db/*.sql ${PROJECT_SOURCE_DIR}/db/*.json)
+list(TRANSFORM embedded PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE embedded_paths)
+add_custom_command(
+  OUTPUT embedded_files.cpp
+  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} "-DFILES=${embedded}"
+          -DOUTPUT=embedded_files.cpp -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+  DEPENDS ${embedded_paths} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+  VERBATIM)
+
+file(GLOB core_sources CONFIGURE_DEPENDS */*.cpp)
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+list(REMOVE_ITEM core_sources ${cli_sources})
+
+add_library(stenciltune_core STATIC ${core_sources} embedded_files.cpp)
+target_include_directories(stenciltune_core PUBLIC . include ${PROJECT_SOURCE_DIR})
+target_include_directories(stenciltune_core SYSTEM PUBLIC ${STENCILTUNE_CUDA_INCLUDE_DIR}
+                           PRIVATE ${STENCILTUNE_XXHASH_INCLUDE_DIR})
+target_link_libraries(stenciltune_core
+  PUBLIC fmt::fmt nlohmann_json::nlohmann_json SQLiteCpp SQLite::SQLite3 Threads::Threads
+  PRIVATE PNG::PNG ${CMAKE_DL_LIBS})
+set_source_files_properties(cuda/nvrtc.cpp PROPERTIES
+  COMPILE_DEFINITIONS STENCILTUNE_CUDA_LIBRARY_DIR="${STENCILTUNE_CUDA_LIBRARY_DIR}")
+
+add_executable(stenciltune_cli ${cli_sources})
+set_target_properties(stenciltune_cli PROPERTIES OUTPUT_NAME stenciltune)
+target_compile_definitions(stenciltune_cli PRIVATE STENCILTUNE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(stenciltune_cli PRIVATE stenciltune_core CLI11::CLI11)

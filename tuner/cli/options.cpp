@@ -1,0 +1,120 @@
+#include "cli/options.hpp"
+
+#include <algorithm>
+#include <csignal>
+
+#include "base/text.hpp"
+#include "cuda/device.hpp"
+#include "stencil/stencil.hpp"
+
+namespace stenciltune::cli {
+namespace {
+
+StopFlag stop_requested = false;
+
+std::optional<int> counted(const char* flag, std::optional<std::int64_t> value, int most) {
+  if (value && (*value < 1 || *value > most))
+    refuse("{} must be from 1 to {}, not {}", flag, most, *value);
+  return value;
+}
+
+}  // namespace
+
+void CommonOptions::declare_store(const Command& command) {
+  command.option("--db", "FILE", database,
+                 "The database (default: $STENCILTUNE_DB, else in the XDG data folder)");
+  command.flag("--json", json, "Print the result as JSON");
+}
+
+void CommonOptions::declare(const Command& command) {
+  declare_store(command);
+  command.option("--device", "N|cpu|reference", device_name,
+                 "A GPU, the kernel emulated on the CPU, or the CPU reference");
+  command.option("--channels", "N", channels, "Interleaved channels, in place of the config's");
+  command.option("--steps", "N", steps, "Steps, in place of the config's");
+  command.list("--arg", "NAME=JSON", arguments, "An argument's value, in place of the config's");
+  command.option("--cache", "cold|warm", cache_name,
+                 "Whether timed launches read from DRAM (default) or L2");
+}
+
+void CommonOptions::declare_gpu(const Command& command) {
+  command.option("--gpu", "NAME", gpu_name,
+                 "Answer for this GPU model (default: the one here, else an H100)");
+}
+
+Store CommonOptions::open_store(Access access) const {
+  if (database && database->empty()) refuse("--db needs a file name");
+  return {database ? Path(*database) : default_database_path(), access};
+}
+
+Overrides CommonOptions::overrides() const {
+  Overrides result{counted("--channels", channels, max_channels),
+                   counted("--steps", steps, max_steps)};
+  for (const auto& argument : arguments) {
+    const auto equals = argument.find('=');
+    if (equals == std::string::npos) refuse("--arg takes NAME=JSON, not {}", quote(argument));
+    result.arguments.emplace_back(trim(argument.substr(0, equals)), argument.substr(equals + 1));
+  }
+  return result;
+}
+
+Cache CommonOptions::cache() const { return cache_name ? parse_cache(*cache_name) : Cache::cold; }
+
+Device CommonOptions::device() const {
+  const auto name = lower_case(trim(device_name.value_or("0")));
+  if (name == "cpu") return {Device::Kind::emulator};
+  if (name == "reference") return {Device::Kind::reference};
+  const auto ordinal = parse_integer(name);
+  if (!ordinal || *ordinal < 0 || *ordinal > 1023)
+    refuse("--device takes a GPU's number, cpu or reference, not {}", quote(name));
+  return {Device::Kind::gpu, static_cast<int>(*ordinal)};
+}
+
+Gpu CommonOptions::gpu() const {
+  if (gpu_name) return gpu_model(*gpu_name);
+  const auto chosen = device();
+  return chosen.kind == Device::Kind::gpu && (device_name || has_gpu())
+             ? describe_gpu(chosen.ordinal)
+             : assumed_gpu();
+}
+
+SessionOptions CommonOptions::session_options() const {
+  // The link and not its target, so that a rebuild during a run cannot change the worker.
+  return {worker_command("/proc/self/exe"), device().ordinal, stop_on_signals()};
+}
+
+std::vector<Config> load_given_configs(const std::vector<std::string>& given) {
+  if (given.empty())
+    refuse("name a config file, a folder, or one of the catalogue: {}",
+           join(catalogue_names(), ", "));
+  return load_configs(given);
+}
+
+std::vector<Size> sizes_for(const Problem& problem, const std::vector<std::string>& given) {
+  if (given.empty()) return problem.sizes();
+  std::vector<Size> sizes(given.size());
+  std::transform(given.begin(), given.end(), sizes.begin(), parse_size);
+  return sizes;
+}
+
+Configuration parse_settings(const std::vector<std::string>& settings) {
+  Configuration configuration;
+  for (const auto& setting : settings) parse_setting(setting, configuration);
+  return configuration;
+}
+
+const StopFlag* stop_on_signals() {
+  for (const int signal : {SIGINT, SIGTERM})
+    std::signal(signal, [](int) { stop_requested = true; });
+  return &stop_requested;
+}
+
+bool has_gpu() {
+  try {
+    return gpu_count() > 0;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+}  // namespace stenciltune::cli

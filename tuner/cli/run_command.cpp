@@ -1,0 +1,143 @@
+#include <nlohmann/json.hpp>
+
+#include "cli/commands.hpp"
+#include "cli/image_files.hpp"
+#include "cli/options.hpp"
+#include "cli/output.hpp"
+#include "emulator/emulator.hpp"
+#include "rig/execute.hpp"
+#include "runtime/lookup.hpp"
+#include "stencil/images.hpp"
+#include "stencil/stencil_problem.hpp"
+
+namespace stenciltune::cli {
+namespace {
+
+struct Options {
+  CommonOptions common;
+  std::string config;
+  std::vector<std::string> inputs;
+  std::vector<std::string> outputs;
+  std::vector<std::string> settings;
+};
+
+template <class Images>
+std::vector<std::string> names_of(const Images& images) {
+  std::vector<std::string> names(images.size());
+  for (std::size_t i = 0; i < images.size(); ++i) names[i] = images[i].name;
+  return names;
+}
+
+/// The input files, all of one layout.
+struct Inputs {
+  std::vector<Pixels> pixels;
+  std::vector<std::int64_t> shape;
+  Layout layout;
+};
+
+Inputs read_inputs(const Stencil& stencil, const std::vector<Path>& files,
+                   std::optional<int> channels) {
+  Inputs inputs;
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    auto array = read_image(files[i]);
+    const auto& input = stencil.inputs[i];
+    if (array.type != input.type) {
+      refuse("{}: holds {}, but the input '{}' is {}", files[i].string(), to_string(array.type),
+             input.name, to_string(input.type));
+    }
+    const auto layout = layout_of(array, files[i], stencil.dimensions, channels);
+    if (i == 0) {
+      inputs.layout = layout;
+      inputs.shape = array.shape;
+    } else if (layout.size != inputs.layout.size || layout.channels != inputs.layout.channels) {
+      refuse("{}: is {} with {} channel(s), but {} is {} with {}", files[i].string(),
+             to_string(layout.size), layout.channels, files[0].string(),
+             to_string(inputs.layout.size), inputs.layout.channels);
+    }
+    inputs.pixels.push_back(std::move(array.bytes));
+  }
+  return inputs;
+}
+
+void run_kernel(const Device& device, const Program& program, std::vector<Buffer> buffers,
+                std::vector<Pixels>& inputs, std::vector<Pixels>& outputs) {
+  for (std::size_t i = 0; i < inputs.size(); ++i) buffers[i].contents = std::move(inputs[i]);
+  for (std::size_t i = 0; i < outputs.size(); ++i)
+    buffers[inputs.size() + i].contents = std::move(outputs[i]);
+  if (device.kind == Device::Kind::gpu) {
+    run_on_gpu(device.ordinal, program, buffers);
+  } else {
+    Emulator emulator({.sanitize = false,
+                       .timeout_seconds = std::numeric_limits<double>::infinity(),
+                       .stop = stop_on_signals()});
+    const auto verdict = emulator.run(program, buffers);
+    if (!verdict.is_correct())
+      fail(ErrorKind::failed, "the emulated kernel failed: {}", verdict.reason);
+  }
+  for (std::size_t i = 0; i < outputs.size(); ++i)
+    outputs[i] = std::move(buffers[inputs.size() + i].contents);
+}
+
+ExitStatus run(const Options& given) {
+  const auto config = load_config(given.config);
+  auto overrides = given.common.overrides();
+  const auto declared = read_stencil(config, overrides);
+  const auto device = given.common.device();
+  const auto output_files = files_for(names_of(declared.outputs), given.outputs, "--out");
+  const bool has_channels = overrides.channels || states_channels(config);
+  auto inputs = read_inputs(declared, files_for(names_of(declared.inputs), given.inputs, "--in"),
+                            has_channels ? std::optional(declared.channels) : std::nullopt);
+  overrides.channels = inputs.layout.channels;
+  const StencilProblem problem(config, overrides);
+  const auto& stencil = problem.stencil();
+  const auto job = problem.job(inputs.layout.size);
+
+  std::vector<Array> results;
+  std::vector<Pixels> outputs;
+  for (const auto& output : stencil.outputs) {
+    results.push_back({output.type, inputs.shape, {}, inputs.layout.has_channel_axis});
+    check_writable(output_files[outputs.size()], results.back());
+    outputs.emplace_back(cell_count(job.size) * stencil.channels * size_of(output.type), '\0');
+  }
+  const auto gpu = given.common.gpu();
+  const auto match = look_up(known_winners(problem, given.common.open_store(Access::read)), problem,
+                             gpu, job, given.common.cache());
+  const auto configuration =
+      problem.with_settings(match.configuration, parse_settings(given.settings), gpu, job);
+  Json summary{
+      {"name", config.name}, {"size", to_string(job.size)}, {"channels", stencil.channels}};
+  if (device.kind == Device::Kind::reference) {
+    run_reference(stencil, job.size, job.steps, inputs.pixels, outputs);
+  } else {
+    run_kernel(device, problem.program(configuration, job), buffers_for(stencil, job),
+               inputs.pixels, outputs);
+    summary.update({{"configuration", configuration_to_json(configuration)},
+                    {"match", to_string(match.kind)}});
+  }
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    results[i].bytes = std::move(outputs[i]);
+    write_image(output_files[i], results[i]);
+  }
+  if (given.common.json) print_json(summary);
+  return done;
+}
+
+}  // namespace
+
+void declare_run(const Command& program) {
+  const auto command = program.subcommand(
+      "run", "Apply a stencil to .png or .npy files, with the best known kernel");
+  auto& options = command.runs(run);
+  command.required("CONFIG", "", options.config, config_help);
+  command.list("--in", "[NAME=]FILE", options.inputs,
+               "An input image; .npy axes are [z,] y, x [, channel]");
+  command.list("--out", "[NAME=]FILE", options.outputs, "Where to write an output");
+  command.list("--set", "PARAM=VALUE", options.settings,
+               "A parameter, in place of the best known value");
+  options.common.declare(command);
+  command.examples({"stenciltune run gaussian3 --in photo.png --out blurred.png",
+                    "stenciltune run jacobi --in u=u.npy --in edge=f.npy --out next.npy --steps 50 "
+                    "--device cpu"});
+}
+
+}  // namespace stenciltune::cli

@@ -1,0 +1,89 @@
+#include <algorithm>
+
+#include "cli/commands.hpp"
+#include "cli/options.hpp"
+#include "cli/output.hpp"
+#include "cli/tune_summary.hpp"
+#include "search/strategy.hpp"
+#include "tuning/load_problem.hpp"
+
+namespace stenciltune::cli {
+namespace {
+
+struct Options {
+  CommonOptions common;
+  std::vector<std::string> configs;
+  std::vector<std::string> sizes;
+  std::optional<std::string> budget;
+  std::optional<std::string> strategy;
+  std::optional<std::int64_t> seed;
+};
+
+struct Task {
+  std::shared_ptr<const Problem> problem;
+  Job job;
+  TuneOptions options;
+};
+
+/// Reads all the input, so that a mistake in it shows before any tuning.
+std::vector<Task> plan(const Options& given) {
+  std::vector<Task> tasks;
+  for (const auto& config : load_given_configs(given.configs)) {
+    const std::shared_ptr<const Problem> problem = load_problem(config, given.common.overrides());
+    const TuneOptions options{given.budget ? parse_budget(*given.budget) : read_budget(config),
+                              given.strategy ? *given.strategy : read_strategy_name(config),
+                              static_cast<std::uint64_t>(given.seed.value_or(0)),
+                              given.common.cache()};
+    make_strategy(options.strategy, {Space{}});
+    for (const auto& size : sizes_for(*problem, given.sizes))
+      tasks.push_back({problem, problem->job(size), options});
+  }
+  return tasks;
+}
+
+ExitStatus run(const Options& given) {
+  auto tasks = plan(given);
+  if (given.common.device().kind != Device::Kind::gpu) {
+    refuse(
+        "tuning needs a GPU: the emulator and the reference give no times; 'validate' runs on "
+        "them");
+  }
+  Session session(given.common.session_options());
+  for (const auto& task : tasks)
+    session.check_fits(task.problem->workload(task.problem->shortened(task.job)));
+  auto store = given.common.open_store(Access::write);
+
+  std::vector<Tuned> results;
+  for (auto& task : tasks) {
+    ProgressLine line;
+    task.options.on_progress = [&](const Tuned& tuned) { line.show(progress_text(tuned)); };
+    results.push_back(tune(session, store, *task.problem, task.job, task.options));
+    if (results.back().was_interrupted) break;
+  }
+  print_summary(results, given.common.json);
+  if (results.back().was_interrupted) return interrupted;
+  return std::all_of(results.begin(), results.end(),
+                     [](const Tuned& tuned) { return tuned.best.has_value(); })
+             ? done
+             : check_failed;
+}
+
+}  // namespace
+
+void declare_tune(const Command& program) {
+  const auto command =
+      program.subcommand("tune", "Search for the fastest right kernel, and store it");
+  auto& options = command.runs(run);
+  command.list("CONFIG", "", options.configs, configs_help);
+  command.list("--size", "WxH[xD]", options.sizes,
+               "A size to tune for (default: the config's Sizes)");
+  command.option("--budget", "30s|200", options.budget,
+                 "Time or candidates, for each config and size (default: 15s)");
+  command.option("--strategy", "NAME", options.strategy, "local (default), random or exhaustive");
+  command.option("--seed", "N", options.seed, "The search's random seed (default: 0)");
+  options.common.declare(command);
+  command.examples({"stenciltune tune gaussian3 --size 8192x8192",
+                    "stenciltune tune my-stencils/ --budget 1m --db team.db"});
+}
+
+}  // namespace stenciltune::cli

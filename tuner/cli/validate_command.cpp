@@ -1,0 +1,183 @@
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "base/parallel.hpp"
+#include "base/text.hpp"
+#include "cli/commands.hpp"
+#include "cli/options.hpp"
+#include "cli/output.hpp"
+#include "search/strategy.hpp"
+#include "trial/awkward_checks.hpp"
+#include "tuning/load_problem.hpp"
+
+namespace stenciltune::cli {
+namespace {
+
+constexpr double gpu_timeout_seconds = 60;
+
+struct Options {
+  CommonOptions common;
+  std::vector<std::string> configs;
+  std::optional<std::string> size;
+  std::optional<std::int64_t> count;
+  std::optional<std::int64_t> seed;
+  std::vector<std::string> settings;
+};
+
+struct Validated {
+  std::string name;
+  Job job;
+  std::vector<Trial> trials;
+};
+
+/// The plain kernel, the likeliest winner, and random others; or just what `--set` describes.
+Validated choose_candidates(const Problem& problem, const Gpu& gpu, const Options& given,
+                            std::size_t count) {
+  Validated chosen{problem.identity().name,
+                   problem.shortened(
+                       problem.job(given.size ? parse_size(*given.size) : problem.sizes().front())),
+                   {}};
+  const auto likeliest = problem.starting_points(gpu, chosen.job).front();
+  if (!given.settings.empty()) {
+    chosen.trials = {
+        {problem.with_settings(likeliest, parse_settings(given.settings), gpu, chosen.job)}};
+    return chosen;
+  }
+  const auto space = problem.space(gpu, chosen.job);
+  FreshPoints points(space, given.seed.value_or(0));
+  if (const auto point = space.locate(likeliest); point && points.take(*point))
+    chosen.trials.push_back({likeliest});
+  while (chosen.trials.size() < std::max<std::size_t>(count - 1, 1)) {
+    const auto point = points.take_random();
+    if (!point) break;
+    chosen.trials.push_back({space.configuration(*point)});
+  }
+  if (chosen.trials.empty())
+    fail(ErrorKind::failed, "{}: no configuration of its space is valid", printable(chosen.name));
+  if (chosen.trials.size() < count) chosen.trials.push_back({problem.plain_configuration()});
+  return chosen;
+}
+
+/// Marks the candidates that do not compile.
+std::vector<Executable> compile_all(const Problem& problem, const Gpu& gpu, CompilePool& pool,
+                                    Validated& validated) {
+  std::vector<Executable> executables;
+  std::vector<CompilePool::Result> binaries;
+  for (const auto& trial : validated.trials) {
+    const auto program = problem.program(trial.configuration, validated.job);
+    binaries.push_back(pool.compile(program.source, gpu.architecture));
+    executables.push_back({{}, program.launches});
+  }
+  for (std::size_t i = 0; i < binaries.size(); ++i) {
+    executables[i].binary = wait_for(binaries[i], stop_on_signals());
+    if (executables[i].binary.cubin.empty())
+      validated.trials[i].verdict = compile_failure(executables[i].binary.log);
+  }
+  return executables;
+}
+
+Validated validate_on_gpu(const Problem& problem, Session& session, const Options& given) {
+  auto validated = choose_candidates(problem, session.gpu(), given, given.count.value_or(32));
+  const Session::Slot full_size(session, problem.workload(validated.job));
+  AwkwardChecks checks(session, problem);
+  const auto executables = compile_all(problem, session.gpu(), session.pool(), validated);
+  for (std::size_t i = 0; i < executables.size(); ++i) {
+    auto& trial = validated.trials[i];
+    if (trial.verdict.is_correct())
+      trial.verdict =
+          checks.check_kernel(trial.configuration, executables[i].binary, gpu_timeout_seconds);
+    if (trial.verdict.is_correct())
+      trial.verdict = full_size.validate(executables[i], gpu_timeout_seconds);
+  }
+  return validated;
+}
+
+Validated validate_on_emulator(const Problem& problem, const Options& given) {
+  const auto gpu = given.common.gpu();
+  auto validated = choose_candidates(problem, gpu, given, given.count.value_or(8));
+  CompilePool pool(given.common.session_options().worker_command);
+  compile_all(problem, gpu, pool, validated);
+  const EmulatedChecks checks(problem, gpu);
+  parallel_for(validated.trials.size(), [&](std::size_t i) {
+    auto& trial = validated.trials[i];
+    Emulator emulator({.stop = stop_on_signals()});
+    if (trial.verdict.is_correct()) trial.verdict = checks.check(trial.configuration, emulator);
+  });
+  return validated;
+}
+
+/// Returns how many failed.
+std::size_t report(const Validated& validated, const std::string& device, Json* results) {
+  auto failures = Json::array();
+  for (const auto& trial : validated.trials) {
+    if (trial.verdict.is_correct()) continue;
+    const auto status = to_string(trial.verdict.status);
+    failures.push_back({{"configuration", configuration_to_json(trial.configuration)},
+                        {"status", status},
+                        {"reason", trial.verdict.reason}});
+    if (results == nullptr)
+      fmt::print("{}: {}: {}\n  {}\n", printable(validated.name), status, trial.verdict.reason,
+                 describe(trial.configuration));
+  }
+  const auto count = validated.trials.size();
+  if (results == nullptr) {
+    fmt::print("{}: {} of {} candidates are right on {}\n", printable(validated.name),
+               count - failures.size(), count, device);
+  } else {
+    results->push_back({{"name", validated.name},
+                        {"device", device},
+                        {"validated", count},
+                        {"failures", failures}});
+  }
+  return failures.size();
+}
+
+ExitStatus run(const Options& given) {
+  if (given.count && *given.count < 1) refuse("--count must be at least 1");
+  std::vector<std::unique_ptr<Problem>> problems;
+  for (const auto& config : load_given_configs(given.configs))
+    problems.push_back(load_problem(config, given.common.overrides()));
+  const auto kind = given.common.device().kind;
+  if (kind == Device::Kind::reference)
+    refuse("the reference is what kernels are validated against; use --device cpu");
+  std::optional<Session> session;
+  if (kind == Device::Kind::gpu &&
+      (given.common.device_name || (!given.common.gpu_name && has_gpu()))) {
+    session.emplace(given.common.session_options());
+  }
+  const auto device =
+      session ? session->gpu().name
+              : fmt::format("the emulator, and compile for sm_{}", given.common.gpu().architecture);
+  auto results = Json::array();
+  std::size_t failed = 0;
+  for (const auto& problem : problems) {
+    const auto validated = session ? validate_on_gpu(*problem, *session, given)
+                                   : validate_on_emulator(*problem, given);
+    failed += report(validated, given.common.json && !session ? "cpu" : device,
+                     given.common.json ? &results : nullptr);
+  }
+  if (given.common.json) print_json({{"results", results}});
+  return failed == 0 ? done : check_failed;
+}
+
+}  // namespace
+
+void declare_validate(const Command& program) {
+  const auto command = program.subcommand(
+      "validate", "Check a spread of candidates against the reference, with no timing");
+  auto& options = command.runs(run);
+  command.list("CONFIG", "", options.configs, configs_help);
+  command.option("--size", "WxH[xD]", options.size,
+                 "The size whose space is sampled (default: the config's first)");
+  command.option("--count", "N", options.count,
+                 "Candidates for each config (default: 32 on a GPU, 8 on the emulator)");
+  command.option("--seed", "N", options.seed, "Chooses the candidates (default: 0)");
+  command.list("--set", "PARAM=VALUE", options.settings,
+               "Check only the configuration with this value");
+  options.common.declare_gpu(command);
+  options.common.declare(command);
+  command.examples(
+      {"stenciltune validate my-blur.json", "stenciltune validate configs/ --device cpu --gpu T4"});
+}
+
+}  // namespace stenciltune::cli

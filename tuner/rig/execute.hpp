@@ -1,0 +1,17 @@
+#pragma once
+
+#include <span>
+
+#include "cuda/device.hpp"
+#include "problem/workload.hpp"
+
+namespace stenciltune::core {
+
+/// Puts the launches on the stream, with `buffers` as the addresses of the workload's buffers.
+void enqueue(const Kernel& kernel, const std::vector<Launch>& launches,
+             std::span<const CUdeviceptr> buffers, const Stream& stream);
+
+/// Runs a program once in this process on the buffers' `contents`, and leaves its outputs there.
+void run_on_gpu(int device, const Program& program, std::vector<Buffer>& buffers);
+
+}  // namespace stenciltune::core

@@ -1,0 +1,103 @@
+#include "rig/rig.hpp"
+
+#include <sys/resource.h>
+
+#include "base/size.hpp"
+#include "cuda/nvrtc.hpp"
+#include "rig/execute.hpp"
+#include "trial/worker.hpp"
+
+namespace stenciltune::core {
+
+Reply Rig::judged(const std::function<Reply()>& work) const {
+  try {
+    return work();
+  } catch (const CudaError& error) {
+    if (error.code() == CUDA_ERROR_OUT_OF_MEMORY)
+      fail(ErrorKind::failed, "the GPU has too little free memory: {}", error.what());
+    // A fault stays with the context; a refusal leaves it usable.
+    const bool is_spoilt = driver().cuStreamSynchronize(stream_.get()) != CUDA_SUCCESS;
+    return {.verdict = {is_spoilt ? Status::faulted : Status::launch_refused, error.what()}};
+  }
+}
+
+std::shared_ptr<const Kernel> Rig::kernel_of(const Binary& binary) {
+  if (!last_kernel_ || binary.cubin != last_cubin_) {
+    last_kernel_ = std::make_shared<const Kernel>(binary);
+    last_cubin_ = binary.cubin;
+  }
+  return last_kernel_;
+}
+
+Reply Rig::answer(const LoadRequest& request) {
+  return judged([&] {
+    workloads_.try_emplace(request.slot, request, kernels_, stream_);
+    return Reply{};
+  });
+}
+
+Reply Rig::answer(const UnloadRequest& request) {
+  workloads_.erase(request.slot);
+  return {};
+}
+
+Reply Rig::answer(const ValidateRequest& request) {
+  return judged([&] {
+    const auto& [binary, launches] = request.executable;
+    return Reply{.verdict = workloads_.at(request.slot).validate(*kernel_of(binary), launches)};
+  });
+}
+
+Reply Rig::answer(const TimeRequest& request) {
+  return judged([&] {
+    auto& workload = workloads_.at(request.slot);
+    const auto buffers = workload.copies(timer_.copies_for(workload.bytes(), request.plan.cache));
+    std::vector<Timed> subjects;
+    for (const auto& executable : request.executables) {
+      subjects.push_back({[&, kernel = kernel_of(executable.binary)](std::size_t copy) {
+                            enqueue(*kernel, executable.launches, buffers[copy], stream_);
+                          },
+                          buffers.size(), workload.bytes()});
+    }
+    if (request.copy_bytes == 0) return Reply{.timings = timer_.time(subjects, request.plan)};
+
+    // The floor is the faster of the driver's copy and a kernel's.
+    const auto half = round_up<std::uint64_t>(request.copy_bytes / 2, 256);
+    const auto copies = timer_.copies_for(2 * half, request.plan.cache);
+    const DeviceMemory memory(2 * half * copies);
+    kernels_.fill(memory.address(), memory.size(), ElementType::int32, 0);
+    const auto from = [&](std::size_t copy) { return memory.address() + 2 * half * copy; };
+    subjects.push_back(
+        {[&](std::size_t copy) { stream_.copy(from(copy) + half, from(copy), half); }, copies,
+         2 * half});
+    subjects.push_back(
+        {[&](std::size_t copy) { kernels_.copy(from(copy) + half, from(copy), half); }, copies,
+         2 * half});
+    auto timings = timer_.time(subjects, request.plan);
+    const auto by_kernel = timings.back();
+    timings.pop_back();
+    if (by_kernel.time_ms < timings.back().time_ms) timings.back() = by_kernel;
+    return Reply{.timings = timings};
+  });
+}
+
+void run_worker() {
+  std::unique_ptr<Rig> rig;
+  const auto answer = [&]<class Body>(const Body& request) -> Reply {
+    if constexpr (std::is_same_v<Body, CompileRequest>) {
+      setpriority(PRIO_PROCESS, 0,
+                  10);  // Compilers must not starve the worker that drives the GPU.
+      return {.binary = compile(request.source, request.architecture)};
+    } else if constexpr (std::is_same_v<Body, OpenRequest>) {
+      const auto gpu = describe_gpu(request.device);
+      use_gpu(request.device);
+      rig = std::make_unique<Rig>(gpu);
+      return {.gpu = gpu};
+    } else {
+      return rig->answer(request);
+    }
+  };
+  serve([&](const Request& request) { return std::visit(answer, request); });
+}
+
+}  // namespace stenciltune::core

@@ -1,0 +1,64 @@
+#include "search/search.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace stenciltune::core {
+namespace {
+
+std::uint64_t candidate_limit(const Space& space, const Budget& budget) {
+  auto limit = budget.candidates.value_or(std::numeric_limits<std::uint64_t>::max());
+  if (budget.fraction) {
+    double valid = 0;
+    space.for_each(
+        [&](const Point&) { return ++valid * *budget.fraction < static_cast<double>(limit); });
+    limit = std::min(limit, static_cast<std::uint64_t>(std::ceil(valid * *budget.fraction)));
+  }
+  return limit;
+}
+
+}  // namespace
+
+void run_search(const Search& search) {
+  constexpr double forever = std::numeric_limits<double>::infinity();
+  const Deadline deadline(search.budget.seconds.value_or(forever), search.stop);
+  const Deadline never(forever, search.stop);
+  auto candidates_left = candidate_limit(search.space, search.budget);
+  std::map<Configuration, Point> under_way;
+  bool has_correct = false;
+
+  const auto hear = [&](const Point& point, const Trial& trial, bool was_known) {
+    has_correct = has_correct || trial.verdict.is_correct();
+    search.strategy.observe(
+        point, trial.verdict.is_correct() ? std::optional(trial.timing.time_ms) : std::nullopt);
+    search.on_trial(trial, was_known);
+  };
+  const auto top_up = [&] {
+    while (under_way.size() < search.runner.capacity() && candidates_left > 0) {
+      const auto batch = search.strategy.propose(
+          std::min(search.runner.capacity() - under_way.size(), candidates_left));
+      candidates_left -= batch.size();
+      for (const auto& point : batch) {
+        auto configuration = search.space.configuration(point);
+        if (const auto known = search.known.find(configuration); known != search.known.end()) {
+          hear(point, known->second, true);
+        } else {
+          search.runner.submit(configuration);
+          under_way.emplace(std::move(configuration), point);
+        }
+      }
+      if (batch.empty() || deadline.passed()) return;
+    }
+  };
+
+  top_up();
+  while (!under_way.empty()) {
+    const auto trial = search.runner.next(has_correct ? deadline : never);
+    if (!trial) return;
+    hear(under_way.extract(trial->configuration).mapped(), *trial, false);
+    if (!deadline.passed()) top_up();
+  }
+}
+
+}  // namespace stenciltune::core

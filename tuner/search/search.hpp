@@ -1,0 +1,30 @@
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "search/budget.hpp"
+#include "search/strategy.hpp"
+#include "trial/trial.hpp"
+
+namespace stenciltune::core {
+
+using Trials = std::map<Configuration, Trial>;
+
+struct Search {
+  const Space& space;
+  Strategy& strategy;
+  Runner& runner;
+  Budget budget;
+  /// These are not run again. Each counts against the budget when the strategy proposes it.
+  const Trials& known;
+  /// Hears each trial, and whether it was known.
+  std::function<void(const Trial&, bool)> on_trial;
+  const StopFlag* stop = nullptr;
+};
+
+/// Runs until the budget or the space is used up. A time budget is overrun if candidates are still
+/// under way and none has been correct yet.
+void run_search(const Search& search);
+
+}  // namespace stenciltune::core

@@ -1,0 +1,113 @@
+#include "store/database.hpp"
+
+#include <SQLiteCpp/Backup.h>
+#include <SQLiteCpp/Transaction.h>
+#include <sqlite3.h>
+
+#include "base/embedded.hpp"
+#include "base/error.hpp"
+
+namespace stenciltune::core {
+namespace {
+
+constexpr int application_id = 0x5354554e;  // "STUN"
+constexpr int busy_timeout_ms = 60'000;
+
+int current_version() { return static_cast<int>(embedded_files("db/migrations").size()); }
+
+std::string cause_of(const SQLite::Exception& error) {
+  switch (error.getErrorCode() & 0xff) {
+    case SQLITE_NOTADB: return "is not a stenciltune database";
+    case SQLITE_CORRUPT:
+      return "is corrupt; restore it from a copy, or move it away to start afresh";
+    case SQLITE_READONLY: return "is read-only, or its folder is; name another database with --db";
+    case SQLITE_FULL: return "cannot be written: the disk is full";
+    case SQLITE_BUSY: return "is locked by another process";
+    case SQLITE_CANTOPEN: return "cannot be opened; check the path and its permissions";
+    default: return error.what();
+  }
+}
+
+std::unique_ptr<SQLite::Database> in_memory() {
+  return std::make_unique<SQLite::Database>(":memory:", SQLite::OPEN_READWRITE);
+}
+
+}  // namespace
+
+Database::Database(Path path, Access access) : path_(std::move(path)), connection_(in_memory()) {
+  read([&](SQLite::Database&) { open(access); });
+}
+
+void Database::open(Access access) {
+  std::error_code ignored;
+  // Absolute, so that SQLite reads nothing into the name, as it would into ":memory:".
+  const auto file = std::filesystem::absolute(path_, ignored);
+  if (access == Access::write) std::filesystem::create_directories(file.parent_path(), ignored);
+  if (access == Access::write ||
+      std::filesystem::status(file, ignored).type() != std::filesystem::file_type::not_found) {
+    // Readers ask for writing too, to roll back after a killed writer. Without it SQLite only
+    // reads.
+    connection_ = std::make_unique<SQLite::Database>(
+        file.string(), SQLite::OPEN_READWRITE | (access == Access::write ? SQLite::OPEN_CREATE : 0),
+        busy_timeout_ms);
+  }
+  const bool is_current = checked_version() == current_version();
+  if (access == Access::read && !is_current) {  // A reader migrates a copy.
+    auto copy = in_memory();
+    SQLite::Backup(*copy, *connection_).executeStep();
+    connection_ = std::move(copy);
+  }
+  if (access == Access::write || !is_current) migrate();
+}
+
+int Database::checked_version() const {
+  // In one statement, since another process may be creating the schema.
+  SQLite::Statement query(
+      *connection_,
+      "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master) "
+      "FROM pragma_application_id, pragma_user_version");
+  query.executeStep();
+  const int id = query.getColumn(0);
+  const int version = query.getColumn(1);
+  if (id == 0 && version == 0 && query.getColumn(2).getInt() == 0) return 0;
+  if (id != application_id || version < 1)
+    refuse("{}: is not a stenciltune database", path_.string());
+  if (version > current_version()) {
+    refuse("{}: has schema version {}, and this stenciltune reads up to {}; upgrade stenciltune",
+           path_.string(), version, current_version());
+  }
+  return version;
+}
+
+/// It always writes, so that a file that cannot be written is refused before any tuning.
+void Database::migrate() {
+  write([&](SQLite::Database& db) {
+    const auto migrations = embedded_files("db/migrations");
+    for (int version = checked_version(); version < current_version(); ++version)
+      db.exec(migrations[version].text.data());
+    db.exec(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", application_id,
+                        current_version()));
+  });
+}
+
+void Database::read(const std::function<void(SQLite::Database&)>& work) const {
+  try {
+    work(*connection_);
+  } catch (const SQLite::Exception& error) {
+    refuse("{}: {}", path_.string(), cause_of(error));
+  }
+}
+
+void Database::write(const std::function<void(SQLite::Database&)>& work) {
+  read([&](SQLite::Database& db) {
+    SQLite::Transaction transaction(db, SQLite::TransactionBehavior::IMMEDIATE);
+    work(db);
+    transaction.commit();
+  });
+}
+
+Path default_database_path() {
+  return environment_variable("STENCILTUNE_DB").value_or(data_folder() / "results.db");
+}
+
+}  // namespace stenciltune::core

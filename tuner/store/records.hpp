@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "problem/problem.hpp"
+#include "trial/trial.hpp"
+
+namespace stenciltune::core {
+
+/// A job as it is stored. db/migrations describes each member.
+struct JobRecord {
+  ProblemIdentity problem;
+  std::string gpu;
+  Job job;
+  Cache cache = Cache::cold;
+  std::string nvrtc_version = {};
+  int architecture = 0;
+  int driver_version = 0;
+  std::optional<std::int64_t> bytes = {};
+  Baseline baseline = {};
+  std::string tuned_at = {};
+};
+
+struct Winner {
+  JobRecord record;
+  Trial trial;
+};
+
+/// The present moment, as `tuned_at` has it.
+std::string current_time();
+
+}  // namespace stenciltune::core

@@ -1,0 +1,132 @@
+#include "store/winners_file.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <nlohmann/json.hpp>
+
+#include "base/embedded.hpp"
+#include "base/text.hpp"
+#include "config/field.hpp"
+
+namespace stenciltune::core {
+namespace {
+
+constexpr std::string_view format_name = "stenciltune-winners";
+constexpr int format_version = 1;
+
+auto sort_key(const Winner& winner) {
+  const auto& r = winner.record;
+  return std::tie(r.problem.name, r.gpu, r.job.size.width, r.job.size.height, r.job.size.depth,
+                  r.job.steps, r.job.alignment, r.cache, r.problem.content, r.problem.code_version,
+                  r.nvrtc_version);
+}
+
+std::string line_of(const Winner& winner) {
+  const auto& [record, trial] = winner;
+  std::vector<std::string> members;
+  const auto put = [&](const char* key, const Json& value) {
+    members.push_back(fmt::format("\"{}\": {}", key, to_text(value)));
+  };
+  const auto put_real = [&](const char* key, std::optional<double> value) {
+    if (value) members.push_back(fmt::format("\"{}\": {:.5g}", key, *value));
+  };
+  put("name", record.problem.name);
+  put("gpu", record.gpu);
+  put("size", to_string(record.job.size));
+  put("steps", record.job.steps);
+  put_real("time_ms", trial.timing.time_ms);
+  put_real("floor_ms", record.baseline.floor_ms);
+  put_real("copy_ms", record.baseline.copy_ms);
+  put_real("plain_ms", record.baseline.plain_ms);
+  put_real("spread", trial.timing.spread);
+  put("configuration", configuration_to_json(trial.configuration));
+  put("alignment", record.job.alignment);
+  put("cache", to_string(record.cache));
+  if (record.bytes) put("bytes", *record.bytes);
+  put("registers", trial.resources.registers);
+  put("spill_bytes", trial.resources.spill_bytes);
+  put("shared_bytes", trial.resources.shared_bytes);
+  put("confirmed", trial.is_confirmed);
+  put("problem", record.problem.content);
+  put("code_version", record.problem.code_version);
+  put("code_hash", trial.code_hash);
+  put("architecture", record.architecture);
+  put("nvrtc_version", record.nvrtc_version);
+  put("driver_version", record.driver_version);
+  put("tuned_at", record.tuned_at);
+  return "{" + join(members, ", ") + "}";
+}
+
+Winner winner_in(const Field& field) {
+  const auto text = [&](const char* key) { return field.at(key).text(); };
+  const auto integer = [&](const char* key, int least = 0) {
+    return static_cast<int>(field.at(key).integer(least, std::numeric_limits<int>::max()));
+  };
+  const auto time = [&](const Field& value) {
+    if (!(value.real() > 0 && std::isfinite(value.real()))) value.reject("a time must be above 0");
+    return value.real();
+  };
+  const auto optional_time = [&](const char* key) {
+    const auto value = field.find(key);
+    return value ? std::optional(time(*value)) : std::nullopt;
+  };
+  const auto bytes = field.find("bytes");
+  return field.within([&] {
+    return Winner{
+        {{text("name"), text("problem"), text("code_version")},
+         text("gpu"),
+         {parse_size(text("size")), integer("steps", 1), integer("alignment", 1)},
+         parse_cache(text("cache")),
+         text("nvrtc_version"),
+         integer("architecture"),
+         integer("driver_version"),
+         bytes ? std::optional(bytes->integer(0, std::numeric_limits<std::int64_t>::max()))
+               : std::nullopt,
+         {optional_time("copy_ms"), optional_time("floor_ms"), optional_time("plain_ms")},
+         text("tuned_at")},
+        {configuration_from_json(field.at("configuration").json()),
+         {},
+         {time(field.at("time_ms")), field.at("spread").real()},
+         {integer("registers"), integer("spill_bytes"), integer("shared_bytes")},
+         text("code_hash"),
+         field.at("confirmed").literal().truth()}};
+  });
+}
+
+}  // namespace
+
+std::string format_winners(std::vector<Winner> winners) {
+  std::sort(winners.begin(), winners.end(),
+            [](const Winner& a, const Winner& b) { return sort_key(a) < sort_key(b); });
+  std::vector<std::string> lines(winners.size());
+  std::transform(winners.begin(), winners.end(), lines.begin(), line_of);
+  return fmt::format("{{\"format\": \"{}\", \"version\": {}, \"winners\": [\n{}\n]}}\n",
+                     format_name, format_version, join(lines, ",\n"));
+}
+
+std::vector<Winner> parse_winners(std::string_view text, const std::string& origin) {
+  const auto json = parse_json(text, origin);
+  const Field root(json, origin);
+  const auto format = root.find("format");
+  if (!format || format->text() != format_name)
+    root.reject("is not a file of stenciltune's winners");
+  if (root.at("version").real() > format_version)
+    root.at("version").reject("this file is newer than this stenciltune; upgrade it");
+  std::vector<Winner> winners;
+  for (const auto& field : root.at("winners").items()) winners.push_back(winner_in(field));
+  return winners;
+}
+
+const std::vector<Winner>& shipped_winners() {
+  static const auto winners = [] {
+    std::vector<Winner> all;
+    for (const auto& file : embedded_files("db/results")) {
+      for (auto& winner : parse_winners(file.text, std::string(file.path)))
+        all.push_back(std::move(winner));
+    }
+    return all;
+  }();
+  return winners;
+}
+
+}  // namespace stenciltune::core

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "store/records.hpp"
+
+namespace stenciltune::core {
+
+/// Winners as sorted JSON with one on each line, so that a change reviews well.
+std::string format_winners(std::vector<Winner> winners);
+std::vector<Winner> parse_winners(std::string_view text, const std::string& origin);
+
+/// The results in db/results, which are compiled in.
+const std::vector<Winner>& shipped_winners();
+
+}  // namespace stenciltune::core

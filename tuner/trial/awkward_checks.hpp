@@ -1,0 +1,45 @@
+#pragma once
+
+#include <deque>
+
+#include "emulator/emulator.hpp"
+#include "problem/problem.hpp"
+#include "trial/session.hpp"
+
+namespace stenciltune::core {
+
+/// Validates configurations on a problem's awkward jobs, on the GPU.
+class AwkwardChecks {
+ public:
+  AwkwardChecks(Session& session, const Problem& problem);
+
+  /// On the jobs that this very kernel can serve.
+  Verdict check_kernel(const Configuration& configuration, const Binary& binary,
+                       double timeout_seconds);
+  /// On every job, each with the kernel that the configuration is fitted to for it.
+  Verdict check_all(const Configuration& configuration, double timeout_seconds);
+
+ private:
+  Session& session_;
+  const Problem& problem_;
+  std::vector<Job> jobs_;
+  std::deque<Session::Slot> slots_;
+};
+
+/// The same checks on the emulator. One object serves many threads.
+class EmulatedChecks {
+ public:
+  EmulatedChecks(const Problem& problem, Gpu gpu);
+
+  /// With `all_jobs` false, only on the jobs that this very kernel can serve.
+  Verdict check(const Configuration& configuration, Emulator& emulator,
+                bool all_jobs = false) const;
+
+ private:
+  const Problem& problem_;
+  Gpu gpu_;
+  std::vector<Job> jobs_;
+  std::vector<Workload> workloads_;
+};
+
+}  // namespace stenciltune::core

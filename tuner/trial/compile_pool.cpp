@@ -1,0 +1,84 @@
+#include "trial/compile_pool.hpp"
+
+#include <limits>
+
+#include "base/text.hpp"
+
+namespace stenciltune::core {
+namespace {
+
+constexpr double compile_timeout_seconds = 120;
+constexpr std::size_t max_remembered_bytes = 128 << 20;
+
+}  // namespace
+
+CompilePool::CompilePool(const std::vector<std::string>& worker_command, int size) {
+  for (int i = 0; i < size; ++i)
+    threads_.emplace_back([this, worker_command] { work(worker_command); });
+}
+
+CompilePool::~CompilePool() {
+  {
+    const std::lock_guard lock(mutex_);
+    closing_ = true;
+  }
+  has_work_.notify_all();
+  for (auto& thread : threads_) thread.join();
+}
+
+CompilePool::Result CompilePool::compile(const Source& source, int architecture) {
+  CompileRequest request{source, architecture};
+  const auto key = content_hash(encode(request));
+  const std::lock_guard lock(mutex_);
+  auto& result = results_[key];
+  if (!result.valid()) {
+    result = queue_.emplace_back(Task{key, std::move(request), {}}).promise.get_future();
+    has_work_.notify_one();
+  }
+  return result;
+}
+
+void CompilePool::drop_queued() {
+  const std::lock_guard lock(mutex_);
+  for (const auto& task : queue_) results_.erase(task.key);
+  queue_.clear();
+}
+
+void CompilePool::remember(const std::string& key, std::size_t bytes) {
+  const std::lock_guard lock(mutex_);
+  finished_.emplace_back(key, bytes);
+  for (finished_bytes_ += bytes; finished_bytes_ > max_remembered_bytes; finished_.pop_front()) {
+    results_.erase(finished_.front().first);
+    finished_bytes_ -= finished_.front().second;
+  }
+}
+
+void CompilePool::work(const std::vector<std::string>& command) {
+  Worker worker(command);
+  while (true) {
+    std::unique_lock lock(mutex_);
+    has_work_.wait(lock, [this] { return closing_ || !queue_.empty(); });
+    if (closing_) return;
+    auto task = std::move(queue_.front());
+    queue_.pop_front();
+    lock.unlock();
+    try {
+      auto reply = worker.ask(task.request, compile_timeout_seconds, &closing_);
+      if (!reply.verdict.is_correct())
+        reply.binary.log = "the compiler failed: " + reply.verdict.reason;
+      remember(task.key, reply.binary.cubin.size() + reply.binary.log.size());
+      task.promise.set_value(std::move(reply.binary));
+    } catch (...) {
+      task.promise.set_exception(std::current_exception());
+    }
+  }
+}
+
+const Binary& wait_for(const CompilePool::Result& result, const StopFlag* stop) {
+  const Deadline never(std::numeric_limits<double>::infinity(), stop);
+  while (!never.passed() && result.wait_for(Deadline::poll_interval) != std::future_status::ready) {
+  }
+  return result.get();
+}
+
+}  // namespace stenciltune::core

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <list>
+
+#include "trial/awkward_checks.hpp"
+
+namespace stenciltune::core {
+
+/// Compiles, validates and times the candidates of one job.
+class GpuRunner : public Runner {
+ public:
+  /// Checks the plain kernel against the CPU reference, and times it.
+  GpuRunner(Session& session, const Problem& problem, const Job& job, Cache cache);
+  ~GpuRunner() override { session_.pool().drop_queued(); }
+  GpuRunner(const GpuRunner&) = delete;
+  GpuRunner& operator=(const GpuRunner&) = delete;
+
+  std::size_t capacity() const override { return 2 * session_.pool().size(); }
+  void submit(const Configuration& configuration) override;
+  std::optional<Trial> next(const Deadline& deadline) override;
+
+  /// Times correct trials again at length, in turns, and the copy beside them.
+  std::vector<Trial> run_off(std::vector<Trial> leaders);
+  /// Validates a trial at every awkward size and alignment, and times it over all its steps.
+  Trial confirm(Trial trial);
+
+  const Baseline& baseline() const { return baseline_; }
+
+ private:
+  struct Candidate {
+    Configuration configuration;
+    std::vector<Launch> launches;
+    CompilePool::Result binary;
+  };
+
+  Candidate prepare(const Configuration& configuration, const Job& job);
+  Executable executable_of(const Candidate& candidate) const;
+  Trial try_out(const Candidate& candidate);
+  /// Times them, scaled up to the whole job, and updates the floor if `with_copy`.
+  Reply time(std::vector<Executable> executables, TimingPlan plan, bool with_copy);
+
+  Session& session_;
+  const Problem& problem_;
+  Job job_;
+  Job short_job_;
+  Cache cache_;
+  Session::Slot slot_;
+  AwkwardChecks checks_;
+  std::list<Candidate> pending_;
+  Baseline baseline_;
+  double best_ms_ = 0;
+  double timeout_seconds_;
+};
+
+}  // namespace stenciltune::core

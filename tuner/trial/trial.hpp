@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/deadline.hpp"
+#include "problem/verdict.hpp"
+#include "space/configuration.hpp"
+
+namespace stenciltune::core {
+
+/// Where a timed launch finds its data.
+enum class Cache { cold, warm };
+std::string to_string(Cache cache);
+Cache parse_cache(std::string_view name);
+
+struct Timing {
+  double time_ms = 0;  ///< The median.
+  double spread = 0;   ///< The interquartile range, as a share of the median.
+};
+Timing summarize(std::vector<double> samples_ms);
+
+/// What a job's times are measured against.
+struct Baseline {
+  std::optional<double> copy_ms;   ///< One copy of the job's traffic.
+  std::optional<double> floor_ms;  ///< The larger of that and its arithmetic at the peak rate.
+  std::optional<double> plain_ms;
+};
+
+/// One candidate, tried.
+struct Trial {
+  Configuration configuration;
+  Verdict verdict = {};
+  Timing timing = {};  ///< Of all the job's steps, if it was correct.
+  Resources resources = {};
+  std::string code_hash = {};
+  /// It won a run-off, and was right at every awkward size and alignment.
+  bool is_confirmed = false;
+};
+
+/// Tries candidates, on a GPU or against a recording.
+class Runner {
+ public:
+  virtual ~Runner() = default;
+
+  /// How many candidates to keep submitted, so that nothing idles.
+  virtual std::size_t capacity() const = 0;
+  virtual void submit(const Configuration& configuration) = 0;
+  /// The trial of any submitted candidate. Empty if none is ready by the deadline.
+  virtual std::optional<Trial> next(const Deadline& deadline) = 0;
+};
+
+}  // namespace stenciltune::core

@@ -1,0 +1,59 @@
+#include "trial/worker.hpp"
+
+#include <cstdlib>
+#include <limits>
+#include <thread>
+
+#include "base/files.hpp"
+
+namespace stenciltune::core {
+
+std::vector<std::string> worker_command(const std::string& executable) {
+  return {environment_variable("STENCILTUNE_WORKER").value_or(executable), "worker"};
+}
+
+Reply Worker::ask(const Request& request, double timeout_seconds, const StopFlag* stop) {
+  // Held here meanwhile, so that an interruption ends it rather than leave it half-way.
+  auto process = process_ ? std::move(process_)
+                          : std::make_unique<Process>(command_, Process::Connection::messages);
+  auto message = encode(request);
+  const Deadline deadline(timeout_seconds, stop);
+  auto state = process->channel().send(message, deadline);
+  if (state == Channel::State::ready) state = process->channel().receive(message, deadline);
+  if (state == Channel::State::timed_out) {
+    return {.verdict = {Status::timed_out,
+                        fmt::format("it ran for more than {:.1f} s", timeout_seconds)}};
+  }
+  if (state == Channel::State::closed) {
+    return {.verdict = {Status::faulted,
+                        fmt::format("the worker ended with status {}", process->wait())}};
+  }
+  auto reply = decode_reply(message);
+  if (!reply.error.empty()) throw Error(reply.error_kind, reply.error);
+  if (reply.verdict.status != Status::faulted) process_ = std::move(process);
+  return reply;
+}
+
+void serve(const std::function<Reply(const Request&)>& answer) {
+  static const Channel parent(Process::message_descriptor);
+  std::thread([] {
+    parent.wait_until_closed();
+    std::_Exit(0);
+  }).detach();
+  const Deadline never(std::numeric_limits<double>::infinity());
+  std::string message;
+  while (parent.receive(message, never) == Channel::State::ready) {
+    Reply reply;
+    try {
+      reply = answer(decode_request(message));
+    } catch (const Error& error) {
+      reply = {error.what(), error.kind()};
+    } catch (const std::exception& error) {
+      reply = {error.what()};
+    }
+    parent.send(encode(reply), never);
+  }
+  std::_Exit(0);
+}
+
+}  // namespace stenciltune::core

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "problem/problem.hpp"
+#include "stencil/read_stencil.hpp"
+
+namespace stenciltune::core {
+
+/// The problem that a config describes.
+std::unique_ptr<Problem> load_problem(const Config& config, const Overrides& overrides = {});
+
+}  // namespace stenciltune::core

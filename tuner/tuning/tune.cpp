@@ -1,0 +1,174 @@
+#include "tuning/tune.hpp"
+
+#include <algorithm>
+
+#include "cuda/nvrtc.hpp"
+#include "runtime/lookup.hpp"
+#include "search/search.hpp"
+#include "trial/gpu_runner.hpp"
+
+namespace stenciltune::core {
+namespace {
+
+constexpr std::size_t run_off_size = 6;
+constexpr double save_interval_seconds = 0.25;
+
+bool is_faster(const Trial& a, const Trial& b) { return a.timing.time_ms < b.timing.time_ms; }
+
+/// The valid point that has as many of a configuration's values as the space lists.
+std::optional<Point> nearest_point(const Space& space, Configuration configuration) {
+  if (auto point = space.locate(configuration)) return point;
+  for (const auto& parameter : space.parameters) {
+    auto& value = configuration[parameter.name];
+    if (std::count(parameter.values.begin(), parameter.values.end(), value) == 0)
+      value = parameter.values.front();
+  }
+  return space.locate(configuration);
+}
+
+class Tuning {
+ public:
+  Tuning(Session& session, Store& store, const Problem& problem, const Job& job,
+         const TuneOptions& options)
+      : session_(session),
+        store_(store),
+        problem_(problem),
+        options_(options),
+        space_(problem.space(session.gpu(), job)) {
+    const auto& gpu = session.gpu();
+    const auto cost = problem.cost(job);
+    state_.record = {problem.identity(),
+                     gpu.name,
+                     job,
+                     options.cache,
+                     nvrtc_version(),
+                     gpu.architecture,
+                     gpu.driver_version,
+                     cost ? std::optional<std::int64_t>(cost->bytes) : std::nullopt};
+    for (auto& trial : store.trials(state_.record)) {
+      if (space_.locate(trial.configuration))
+        trials_.emplace(trial.configuration, std::move(trial));
+    }
+    if (const auto stored = leaders(); !stored.empty()) state_.best = stored.front();
+  }
+
+  Tuned run() {
+    const auto strategy = make_strategy(options_.strategy, {space_, options_.seed, starts()});
+    try {
+      GpuRunner runner(session_, problem_, state_.record.job, options_.cache);
+      state_.record.baseline = runner.baseline();
+      const auto known = trials_;
+      run_search({space_, *strategy, runner, options_.budget, known,
+                  [this](const Trial& trial, bool was_known) { hear(trial, was_known); },
+                  session_.stop()});
+      save();
+      choose_winner(runner);
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::interrupted) throw;
+      state_.was_interrupted = true;
+    }
+    save();
+    state_.seconds = seconds_since(start_);
+    return state_;
+  }
+
+ private:
+  /// This job's leaders, what won other sizes and GPUs, and then the problem's own suggestions.
+  std::vector<Point> starts() const {
+    constexpr std::size_t max_borrowed = 8;
+    const auto& gpu = session_.gpu();
+    const auto& job = state_.record.job;
+    std::vector<Point> points;
+    const auto add = [&](const Configuration& configuration) {
+      if (auto point = nearest_point(space_, configuration)) points.push_back(std::move(*point));
+    };
+    for (const auto& leader : leaders()) add(leader.configuration);
+    auto others = known_winners(problem_, store_);
+    rank_winners(others, problem_, gpu, job, options_.cache);
+    others.resize(std::min(others.size(), max_borrowed));
+    for (const auto& other : others)
+      add(problem_.fitted(other.winner.trial.configuration, gpu, job));
+    for (const auto& configuration : problem_.starting_points(gpu, job)) add(configuration);
+    return points;
+  }
+
+  /// The fastest correct trials, and any earlier winner, which must defend its place.
+  std::vector<Trial> leaders() const {
+    std::vector<Trial> correct;
+    for (const auto& [configuration, trial] : trials_) {
+      if (trial.verdict.is_correct()) correct.push_back(trial);
+    }
+    std::stable_sort(correct.begin(), correct.end(), is_faster);
+    const auto rest = correct.begin() + static_cast<int>(std::min(correct.size(), run_off_size));
+    correct.erase(
+        std::remove_if(rest, correct.end(), [](const Trial& trial) { return !trial.is_confirmed; }),
+        correct.end());
+    return correct;
+  }
+
+  void record(const Trial& trial) {
+    trials_.insert_or_assign(trial.configuration, trial);
+    unsaved_.push_back(trial);
+  }
+
+  void hear(const Trial& trial, bool was_known) {
+    ++(was_known ? state_.reused : state_.evaluated);
+    if (!trial.verdict.is_correct()) {
+      ++state_.failures[trial.verdict.status];
+    } else if (!state_.best || is_faster(trial, *state_.best)) {
+      state_.best = trial;
+    }
+    if (!was_known) record(trial);
+    const bool cost_a_worker =
+        trial.verdict.status == Status::faulted || trial.verdict.status == Status::timed_out;
+    if (cost_a_worker || seconds_since(last_save_) > save_interval_seconds) save();
+    state_.seconds = seconds_since(start_);
+    if (options_.on_progress) options_.on_progress(state_);
+  }
+
+  void choose_winner(GpuRunner& runner) {
+    std::optional<Trial> winner;
+    for (auto finalists = leaders(); !winner && !finalists.empty(); finalists = leaders()) {
+      finalists = runner.run_off(std::move(finalists));
+      std::stable_sort(finalists.begin(), finalists.end(), is_faster);
+      for (auto& finalist : finalists) {
+        if (!winner && finalist.verdict.is_correct()) finalist = runner.confirm(finalist);
+        if (finalist.is_confirmed) winner = finalist;
+      }
+      for (const auto& finalist : finalists) {
+        if (!finalist.verdict.is_correct()) ++state_.failures[finalist.verdict.status];
+        record(finalist);
+      }
+    }
+    state_.record.baseline = runner.baseline();
+    state_.best = winner;
+  }
+
+  void save() {
+    if (unsaved_.empty()) return;
+    state_.record.tuned_at = current_time();
+    store_.save(state_.record, unsaved_);
+    unsaved_.clear();
+    last_save_ = Clock::now();
+  }
+
+  Clock::time_point start_ = Clock::now();
+  Session& session_;
+  Store& store_;
+  const Problem& problem_;
+  const TuneOptions& options_;
+  Space space_;
+  Tuned state_;
+  Trials trials_;  ///< Those in the space, stored or new.
+  std::vector<Trial> unsaved_;
+  Clock::time_point last_save_;
+};
+
+}  // namespace
+
+Tuned tune(Session& session, Store& store, const Problem& problem, const Job& job,
+           const TuneOptions& options) {
+  return Tuning(session, store, problem, job, options).run();
+}
+
+}  // namespace stenciltune::core
