@@ -9,6 +9,7 @@ endmacro()
 
 find_package(Threads REQUIRED)
 find_package(PNG REQUIRED)
+find_package(ZLIB REQUIRED)
 find_package(SQLite3 3.35 REQUIRED)
 
 stenciltune_fetch(fmt fmtlib/fmt 9.1.0 FIND_PACKAGE_ARGS 9)
@@ -24,6 +25,15 @@ find_path(STENCILTUNE_XXHASH_INCLUDE_DIR xxhash.h)
 if(NOT STENCILTUNE_XXHASH_INCLUDE_DIR)
   stenciltune_fetch(xxhash Cyan4973/xxHash v0.8.1)
   set(STENCILTUNE_XXHASH_INCLUDE_DIR ${xxhash_SOURCE_DIR})
+endif()
+
+find_path(STENCILTUNE_EIGEN_INCLUDE_DIR Eigen/Cholesky PATH_SUFFIXES eigen3)
+if(NOT STENCILTUNE_EIGEN_INCLUDE_DIR)
+  # Only its headers are used, so its own build is left out.
+  FetchContent_Declare(eigen GIT_REPOSITORY https://gitlab.com/libeigen/eigen.git GIT_TAG 3.4.0
+                       GIT_SHALLOW ON SOURCE_SUBDIR Eigen)
+  FetchContent_MakeAvailable(eigen)
+  set(STENCILTUNE_EIGEN_INCLUDE_DIR ${eigen_SOURCE_DIR})
 endif()
 
 # Only CUDA's headers are needed to build: NVRTC and the driver are loaded at run time.

@@ -16,10 +16,10 @@ list(REMOVE_ITEM core_sources ${cli_sources})
 add_library(stenciltune_core STATIC ${core_sources} embedded_files.cpp)
 target_include_directories(stenciltune_core PUBLIC . include ${PROJECT_SOURCE_DIR})
 target_include_directories(stenciltune_core SYSTEM PUBLIC ${STENCILTUNE_CUDA_INCLUDE_DIR}
-                           PRIVATE ${STENCILTUNE_XXHASH_INCLUDE_DIR})
+                           PRIVATE ${STENCILTUNE_XXHASH_INCLUDE_DIR} ${STENCILTUNE_EIGEN_INCLUDE_DIR})
 target_link_libraries(stenciltune_core
   PUBLIC fmt::fmt nlohmann_json::nlohmann_json SQLiteCpp SQLite::SQLite3 Threads::Threads
-  PRIVATE PNG::PNG ${CMAKE_DL_LIBS})
+  PRIVATE PNG::PNG ZLIB::ZLIB ${CMAKE_DL_LIBS})
 set_source_files_properties(cuda/nvrtc.cpp PROPERTIES
   COMPILE_DEFINITIONS STENCILTUNE_CUDA_LIBRARY_DIR="${STENCILTUNE_CUDA_LIBRARY_DIR}")
 

@@ -11,6 +11,7 @@ CREATE TABLE jobs (
   cache TEXT NOT NULL,         -- 'cold' or 'warm'.
   code_version TEXT NOT NULL,  -- A hash of the templates, or of a user's kernel.
   nvrtc_version TEXT NOT NULL,
+  origin TEXT NOT NULL,        -- 'measured', or from another tuner's recording: 'replayed', 'imported'.
   name TEXT NOT NULL,          -- What the problem was last called.
   architecture INTEGER NOT NULL,
   driver_version INTEGER NOT NULL,
@@ -19,7 +20,8 @@ CREATE TABLE jobs (
   floor_ms REAL,
   plain_ms REAL,
   tuned_at TEXT NOT NULL,      -- UTC.
-  UNIQUE (problem, gpu, width, height, depth, steps, alignment, cache, code_version, nvrtc_version)
+  UNIQUE (problem, gpu, width, height, depth, steps, alignment, cache, code_version, nvrtc_version,
+          origin)
 );
 
 -- Every candidate that was tried, in order.

@@ -24,6 +24,8 @@ struct Constraint {
   /// It looks at no parameter after this one, so a listing can apply it early.
   std::size_t last_parameter;
   std::function<bool(const Point&)> holds;
+  /// Those that it looks at, where that is known.
+  std::vector<std::size_t> parameters = {};
 };
 
 using Random = std::mt19937_64;

@@ -4,7 +4,19 @@
 
 #include <ctime>
 
+#include "base/names.hpp"
+
 namespace stenciltune::core {
+namespace {
+
+constexpr Names<Origin, 3> origin_names{{{"measured", Origin::measured},
+                                         {"replayed", Origin::replayed},
+                                         {"imported", Origin::imported}}};
+
+}  // namespace
+
+std::string to_string(Origin origin) { return name_in(origin_names, origin); }
+Origin parse_origin(std::string_view name) { return parse_name(origin_names, name, "origin"); }
 
 std::string current_time() {
   return fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr)));

@@ -8,6 +8,11 @@
 
 namespace stenciltune::core {
 
+/// Where a job's times come from: stenciltune's own trials, or else a recording.
+enum class Origin { measured, replayed, imported };
+std::string to_string(Origin origin);
+Origin parse_origin(std::string_view name);
+
 /// A job as it is stored. db/migrations describes each member.
 struct JobRecord {
   ProblemIdentity problem;
@@ -20,6 +25,7 @@ struct JobRecord {
   std::optional<std::int64_t> bytes = {};
   Baseline baseline = {};
   std::string tuned_at = {};
+  Origin origin = Origin::measured;
 };
 
 struct Winner {

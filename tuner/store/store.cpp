@@ -10,9 +10,10 @@ namespace {
 using SQLite::Statement;
 
 const std::string job_key =
-    "problem, gpu, width, height, depth, steps, alignment, cache, code_version, nvrtc_version";
+    "problem, gpu, width, height, depth, steps, alignment, cache, code_version, nvrtc_version, "
+    "origin";
 const std::string job_id =
-    "(SELECT id FROM jobs WHERE (" + job_key + ") = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?))";
+    "(SELECT id FROM jobs WHERE (" + job_key + ") = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?))";
 
 /// Binds values to a statement's parameters, one after another.
 class Binder {
@@ -28,7 +29,7 @@ class Binder {
   Binder& key(const JobRecord& r) {
     return (*this)(r.problem.content, r.gpu, r.job.size.width, r.job.size.height, r.job.size.depth,
                    r.job.steps, r.job.alignment, to_string(r.cache), r.problem.code_version,
-                   r.nvrtc_version);
+                   r.nvrtc_version, to_string(r.origin));
   }
 
  private:
@@ -66,7 +67,8 @@ JobRecord job_in(const Statement& row) {
           optional_column<std::int64_t>(row, "bytes"),
           {optional_column<double>(row, "copy_ms"), optional_column<double>(row, "floor_ms"),
            optional_column<double>(row, "plain_ms")},
-          text("tuned_at")};
+          text("tuned_at"),
+          parse_origin(text("origin"))};
 }
 
 Trial trial_in(const Statement& row) {
@@ -84,9 +86,9 @@ void save_job(SQLite::Database& db, const JobRecord& r) {
   Statement upsert(
       db, "INSERT INTO jobs (" + job_key + R"(, name, architecture, driver_version, bytes, copy_ms,
                          floor_ms, plain_ms, tuned_at)
-                       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18)
+                       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19)
                        ON CONFLICT DO UPDATE SET (name, architecture, driver_version, bytes, copy_ms,
-                         floor_ms, plain_ms, tuned_at) = (?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18))");
+                         floor_ms, plain_ms, tuned_at) = (?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19))");
   Binder(upsert).key(r)(r.problem.name, r.architecture, r.driver_version, r.bytes,
                         r.baseline.copy_ms, r.baseline.floor_ms, r.baseline.plain_ms, r.tuned_at);
   upsert.exec();
@@ -97,9 +99,9 @@ void save_trials(SQLite::Database& db, const JobRecord& record, std::span<const 
       db, R"(INSERT INTO trials (job, configuration, status, reason, time_ms, spread, registers,
                             spill_bytes, shared_bytes, code_hash, confirmed)
                           VALUES ()" +
-              job_id + R"(, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20)
+              job_id + R"(, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20, ?21)
                           ON CONFLICT DO UPDATE SET (status, reason, time_ms, spread, registers, spill_bytes,
-                            shared_bytes, code_hash, confirmed) = (?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20))");
+                            shared_bytes, code_hash, confirmed) = (?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20, ?21))");
   for (const auto& trial : trials) {
     const auto if_correct = [&](double value) {
       return trial.verdict.is_correct() ? std::optional(value) : std::nullopt;

@@ -18,7 +18,7 @@ auto sort_key(const Winner& winner) {
   const auto& r = winner.record;
   return std::tie(r.problem.name, r.gpu, r.job.size.width, r.job.size.height, r.job.size.depth,
                   r.job.steps, r.job.alignment, r.cache, r.problem.content, r.problem.code_version,
-                  r.nvrtc_version);
+                  r.nvrtc_version, r.origin);
 }
 
 std::string line_of(const Winner& winner) {
@@ -34,6 +34,7 @@ std::string line_of(const Winner& winner) {
   put("gpu", record.gpu);
   put("size", to_string(record.job.size));
   put("steps", record.job.steps);
+  if (record.origin != Origin::measured) put("origin", to_string(record.origin));
   put_real("time_ms", trial.timing.time_ms);
   put_real("floor_ms", record.baseline.floor_ms);
   put_real("copy_ms", record.baseline.copy_ms);
@@ -83,7 +84,8 @@ Winner winner_in(const Field& field) {
          bytes ? std::optional(bytes->integer(0, std::numeric_limits<std::int64_t>::max()))
                : std::nullopt,
          {optional_time("copy_ms"), optional_time("floor_ms"), optional_time("plain_ms")},
-         text("tuned_at")},
+         text("tuned_at"),
+         field.find("origin") ? parse_origin(text("origin")) : Origin::measured},
         {configuration_from_json(field.at("configuration").json()),
          {},
          {time(field.at("time_ms")), field.at("spread").real()},
