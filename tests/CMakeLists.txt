@@ -9,7 +9,9 @@ target_link_libraries(stenciltune_tests PRIVATE stenciltune_core GTest::gmock_ma
 target_compile_options(stenciltune_tests PRIVATE -O0)  # Tests take longer to build than to run.
 set_source_files_properties(support/support.cpp PROPERTIES COMPILE_DEFINITIONS
   "STENCILTUNE_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\"")
-add_dependencies(stenciltune_tests stenciltune_cli)
+add_executable(fake_worker support/fake_worker/main.cpp)
+target_link_libraries(fake_worker PRIVATE stenciltune_core)
+add_dependencies(stenciltune_tests stenciltune_cli fake_worker)
 
 # A suite whose name starts with Gpu needs one, and skips without it.
 gtest_discover_tests(stenciltune_tests TEST_FILTER "-Gpu*" DISCOVERY_MODE PRE_TEST)
