@@ -58,8 +58,8 @@ ST_FUNCTION int map_index(int index, int count) {
     if (index < 0) index += period;
     return index < count ? index : period - index - (border == Border::reflect ? 1 : 0);
   } else {
-    index = index < 0 ? 0 : index;
-    return index < count ? index : count - 1;
+    index = index > count - 1 ? count - 1 : index;
+    return index < 0 ? 0 : index;
   }
 }
 
@@ -87,8 +87,10 @@ ST_FUNCTION bool is_margin(int index, int count) {
   return border == Border::interior && (index + first < 0 || index + last >= count);
 }
 
+/// The indices are not negative.
 ST_FUNCTION char* row_address(const Image& image, int across, int along) {
-  return image.data + across * image.across_pitch + along * image.along_pitch;
+  return image.data + static_cast<uint32>(across) * image.across_pitch +
+         static_cast<uint32>(along) * image.along_pitch;
 }
 
 }  // namespace stenciltune::kernel

@@ -67,9 +67,16 @@ ST_FUNCTION void store_words(char* to, const Word* words) {
   } else {
     value = bits_as<Type>(vector);
   }
-  if constexpr (memory == Memory::global) {
-    __stwb(reinterpret_cast<Type*>(to), value);
+  if constexpr (memory == Memory::shared) {
+    *reinterpret_cast<Type*>(to) = value;
+  } else if constexpr (bytes == 16) {
+    // Spelt out, since the compiler may split a plain store of a vector.
+    asm volatile("st.global.v4.u32 [%0], {%1, %2, %3, %4};" ::"l"(to), "r"(value.x), "r"(value.y),
+                 "r"(value.z), "r"(value.w));
+  } else if constexpr (bytes == 8) {
+    asm volatile("st.global.v2.u32 [%0], {%1, %2};" ::"l"(to), "r"(value.x), "r"(value.y));
   } else {
+    __builtin_assume(__isGlobal(to));
     *reinterpret_cast<Type*>(to) = value;
   }
 #else
@@ -114,6 +121,26 @@ ST_FUNCTION void prefetch_to_l2([[maybe_unused]] const char* address) {
 #endif
 }
 
+/// Keeps a warp together on one of two paths that give the same result: true only if `condition`
+/// holds in all the lanes that are here.
+ST_FUNCTION bool in_all_lanes(bool condition) {
+#if ST_ARCH
+  return __all_sync(__activemask(), condition);
+#else
+  return condition;
+#endif
+}
+
+/// Hides how an address was made, so that the compiler keeps it and adds constant offsets to it,
+/// where it would otherwise work out each access from the start.
+template <class Pointer>
+ST_FUNCTION Pointer settled(Pointer address) {
+#if ST_ARCH
+  asm("" : "+l"(address));
+#endif
+  return address;
+}
+
 /// The word of the lane `distance` above this one, or below if that is negative. Past the end
 /// of the warp a lane gets its own. The whole warp must call it.
 template <int distance>
@@ -130,6 +157,25 @@ template <int distance>
 ST_FUNCTION uint64 from_lane(uint64 word) {
   const uint64 low = from_lane<distance>(static_cast<uint32>(word));
   const uint64 high = from_lane<distance>(static_cast<uint32>(word >> 32));
+  return high << 32 | low;
+}
+
+/// A choice between values, which the compiler cannot turn into one between array indices.
+ST_FUNCTION uint32 select(bool condition, uint32 if_true, uint32 if_false) {
+#if ST_ARCH
+  asm("{ .reg .pred p; setp.ne.u32 p, %2, 0; selp.b32 %0, %1, %0, p; }"
+      : "+r"(if_false)
+      : "r"(if_true), "r"(static_cast<uint32>(condition)));
+  return if_false;
+#else
+  return condition ? if_true : if_false;
+#endif
+}
+
+ST_FUNCTION uint64 select(bool condition, uint64 if_true, uint64 if_false) {
+  const uint64 low = select(condition, static_cast<uint32>(if_true), static_cast<uint32>(if_false));
+  const uint64 high =
+      select(condition, static_cast<uint32>(if_true >> 32), static_cast<uint32>(if_false >> 32));
   return high << 32 | low;
 }
 

@@ -1,83 +1,130 @@
-// Loads rows from global memory: wide accesses inside the image, then a repair of what lies past
-// its edges. All loads come first, so that they are in flight together.
+// Loads rows from global memory. Inside the image that is wide accesses and nothing else. At an
+// edge, the wide accesses that fit come first, so that they are in flight together, and then a
+// repair of what lies past the edge.
 #pragma once
 
 #include "row.cuh"
 
 namespace stenciltune::kernel {
 
-/// `count` rows of one input that start at the same column.
-template <class Stencil, int input, class R, int count>
+/// `slices` slices of `rows_a_slice` rows of one input, whose first run starts at `first`.
+template <class Stencil, int input, class R, int rows_a_slice, int slices, bool realigns = false>
 struct RowLoader {
   using Word = typename R::Word;
+  static constexpr int count = rows_a_slice * slices;
   static constexpr int element_bytes = R::E::bytes;
   static constexpr uint64 border_bits = Stencil::inputs[input].border_bits;
+  /// A row that starts anywhere is taken from the aligned accesses around it.
+  static constexpr int slack = realigns ? R::access - element_bytes : 0;
+  static constexpr int span =
+      round_up(R::word_count * R::word_bytes + slack, realigns ? R::access : 1);
 
   R* rows;
+  const Image& image;
   Edges<Stencil> edges;
-  int column;
+  Position first;
   bool wants_left, wants_right;  // Halos that a shuffle supplies are not loaded.
-  const char* starts[count];
-  bool is_constant[count];
 
-  ST_FUNCTION void aim(int row, const Image& image, int across, int along) {
-    starts[row] = edges.mapped_row(image, across, along);
-    is_constant[row] = edges.row_is_constant(across, along);
+  ST_FUNCTION void load() const {
+    if (in_all_lanes(rows_are_inside(0) && span_is_inside(0))) {
+      load_inside();
+    } else {
+      load_at_edge();
+    }
   }
 
-  /// For rows that start on a multiple of the access width.
-  ST_FUNCTION void load_aligned() {
+  ST_FUNCTION void load_inside() const {
+    const char* runs[count];
+    const char* slice = row_address(image, first.across, first.along) +
+                        static_cast<int64>(first.column) * element_bytes;
+    ST_UNROLL
+    for (int row = 0; row < count; ++row) {
+      if (row > 0 && row % rows_a_slice == 0) slice = settled(slice + image.along_pitch);
+      runs[row] = settled(row % rows_a_slice == 0 ? slice : runs[row - 1] + image.across_pitch);
+    }
+    if constexpr (realigns) {
+      load_realigned(runs);
+    } else {
+      load_aligned(runs, [](int) { return true; });
+    }
+  }
+
+  ST_FUNCTION void load_at_edge() const {
+    const char* runs[count];
+    ST_UNROLL
+    for (int row = 0; row < count; ++row) {
+      runs[row] = settled(edges.mapped_row(image, across(row), along(row)) +
+                          static_cast<int64>(first.column) * element_bytes);
+      rows[row] = {};
+    }
+    if constexpr (realigns) {
+      // Past the ends of a dense image's inner rows lie its own bytes, which may be read.
+      const bool loads = span_is_inside(is_dense() && rows_are_inside(1) ? edges.extent.column : 0);
+      if (loads) load_realigned(runs);
+      gather(runs, [&](int word) { return !loads || !is_in_row(word, 1); });
+    } else {
+      const auto fits = [&](int word) {
+        return is_in_row(R::access_start(word), R::access_words(word));
+      };
+      load_aligned(runs, fits);
+      gather(runs, [&](int word) { return !fits(word); });
+    }
+    fill_constant_rows();
+  }
+
+  template <class Test>
+  ST_FUNCTION void load_aligned(const char* const* runs, const Test& fits) const {
     for_each_access<R>([&](auto bytes, int word) {
-      if (!wants(word) || !is_in_row(word, R::access_words(word))) return;
+      if (!wants(word) || !fits(word)) return;
       ST_UNROLL
       for (int row = 0; row < count; ++row) {
-        load_words<decltype(bytes)::value>(rows[row].words + word, address(row, word));
+        load_words<decltype(bytes)::value>(rows[row].words + word,
+                                           runs[row] + R::column_of(word) * element_bytes);
       }
     });
-    if (!is_in_row(0, R::word_count)) {
-      gather([&](int word) { return !is_in_row(R::access_start(word), R::access_words(word)); });
-    }
-    fill_constant_rows();
   }
 
-  /// For rows that start anywhere: loads the aligned accesses around each, and shifts. They may
-  /// pass the row's ends only if `rows_adjoin`, where the bytes beyond are the image's own.
-  ST_FUNCTION void load_realigned(bool rows_adjoin) {
-    constexpr int slack = R::access - element_bytes;
-    constexpr int span = round_up(R::word_count * R::word_bytes + slack, R::access);
-    const int first = column + R::column_of(0);
-    const int spare = rows_adjoin ? edges.extent.column : 0;
-    const bool loads = first - slack / element_bytes >= -spare &&
-                       first + span / element_bytes - spare <= edges.extent.column;
-    if (loads) {
-      Word wide[count][span / R::word_bytes];
+  ST_FUNCTION void load_realigned(const char* const* runs) const {
+    Word wide[count][span / R::word_bytes];
+    int misalignment[count];
+    ST_UNROLL
+    for (int row = 0; row < count; ++row) {
+      const auto start = reinterpret_cast<uint64>(runs[row] + R::column_of(0) * element_bytes);
+      const auto* aligned = reinterpret_cast<const char*>(start - start % R::access);
+      misalignment[row] = static_cast<int>(start % R::access);
       ST_UNROLL
-      for (int row = 0; row < count; ++row) {
-        const char* aligned = address(row, 0) - misalignment(row);
-        ST_UNROLL
-        for (int byte = 0; byte < span; byte += R::access) {
-          load_words<R::access>(wide[row] + byte / R::word_bytes, aligned + byte);
-        }
-      }
-      ST_UNROLL
-      for (int row = 0; row < count; ++row) {
-        drop_bytes<R::access, element_bytes>(wide[row], misalignment(row));
-        ST_UNROLL
-        for (int word = 0; word < R::word_count; ++word) rows[row].words[word] = wide[row][word];
+      for (int byte = 0; byte < span; byte += R::access) {
+        load_words<R::access>(wide[row] + byte / R::word_bytes, aligned + byte);
       }
     }
-    if (!loads || !is_in_row(0, R::word_count)) {
-      gather([&](int word) { return !loads || !is_in_row(word, 1); });
+    ST_UNROLL
+    for (int row = 0; row < count; ++row) {
+      drop_bytes<R::access, element_bytes>(wide[row], misalignment[row]);
+      ST_UNROLL
+      for (int word = 0; word < R::word_count; ++word) rows[row].words[word] = wide[row][word];
     }
-    fill_constant_rows();
   }
 
-  ST_FUNCTION const char* address(int row, int word) const {
-    return starts[row] + (static_cast<int64>(column) + R::column_of(word)) * element_bytes;
+  ST_FUNCTION int across(int row) const { return first.across + row % rows_a_slice; }
+  ST_FUNCTION int along(int row) const { return first.along + row / rows_a_slice; }
+
+  /// Whether the rows are in the image, with `margin` more above and below them in y.
+  ST_FUNCTION bool rows_are_inside(int margin) const {
+    const Position spare = on_axes<Stencil>(0, margin, 0);
+    return first.across >= spare.across && across(count - 1) + spare.across < edges.extent.across &&
+           first.along >= spare.along && along(count - 1) + spare.along < edges.extent.along;
   }
 
-  ST_FUNCTION int misalignment(int row) const {
-    return static_cast<int>(reinterpret_cast<uint64>(address(row, 0)) % R::access);
+  /// Whether a row's accesses pass its ends by no more than `spare` columns.
+  ST_FUNCTION bool span_is_inside(int spare) const {
+    const int start = first.column + R::column_of(0);
+    return start - slack / element_bytes >= -spare &&
+           start + span / element_bytes - spare <= edges.extent.column;
+  }
+
+  ST_FUNCTION bool is_dense() const {
+    return (Stencil::dimensions == 3 ? image.across_pitch : image.along_pitch) ==
+           static_cast<int64>(edges.extent.column) * element_bytes;
   }
 
   ST_FUNCTION bool wants(int word) const {
@@ -85,40 +132,42 @@ struct RowLoader {
   }
 
   ST_FUNCTION bool is_in_row(int word, int words) const {
-    return column + R::column_of(word) >= 0 &&
-           column + R::column_of(word + words) <= edges.extent.column;
+    return first.column + R::column_of(word) >= 0 &&
+           first.column + R::column_of(word + words) <= edges.extent.column;
   }
 
   /// Builds the words that `is_missing` names, an element at a time, through the border. Only
   /// threads at an edge come here, so the loop within a word stays rolled to keep the code small.
   template <class Test>
-  ST_FUNCTION void gather(const Test& is_missing) {
+  ST_FUNCTION void gather(const char* const* runs, const Test& is_missing) const {
     ST_UNROLL
     for (int word = 0; word < R::word_count; ++word) {
-      if (!wants(word) || !is_missing(word)) continue;
+      const int start = R::column_of(word);
+      const int end = smaller(R::per_word, R::end_needed - start);
+      if (start + R::per_word <= R::first_needed || end <= 0 || !wants(word) || !is_missing(word))
+        continue;
       ST_UNROLL
       for (int row = 0; row < count; ++row) rows[row].words[word] = 0;
-      const int first = R::column_of(word);
-      const int end = smaller(R::per_word, R::end_needed - first);
       ST_ROLLED
-      for (int i = larger(0, R::first_needed - first); i < end; ++i) {
+      for (int i = larger(0, R::first_needed - start); i < end; ++i) {
+        const int column = first.column + start + i;
         const int64 offset =
-            static_cast<int64>(edges.mapped_column(column + first + i)) * element_bytes;
+            static_cast<int64>(edges.mapped_column(column) - first.column) * element_bytes;
         ST_UNROLL
         for (int row = 0; row < count; ++row) {
-          Word element;
-          load_words<element_bytes>(&element, starts[row] + offset);
-          if (edges.column_is_constant(column + first + i)) element = border_bits;
+          Word element = border_bits;
+          if (!edges.column_is_constant(column))
+            load_words<element_bytes>(&element, runs[row] + offset);
           rows[row].words[word] |= element << (8 * element_bytes * i);
         }
       }
     }
   }
 
-  ST_FUNCTION void fill_constant_rows() {
+  ST_FUNCTION void fill_constant_rows() const {
     ST_UNROLL
     for (int row = 0; row < count; ++row) {
-      if (!is_constant[row]) continue;
+      if (!edges.row_is_constant(across(row), along(row))) continue;
       ST_UNROLL
       for (int word = 0; word < R::word_count; ++word)
         rows[row].words[word] = R::repeated(border_bits);

@@ -6,7 +6,28 @@
 
 namespace stenciltune::kernel {
 
-template <class Stencil, bool near_border>
+template <class Stencil, int input>
+ST_FUNCTION auto load_through_border(const Image& image, Position extent, Position at) {
+  constexpr Input info = Stencil::inputs[input];
+  using E = Element<info.type>;
+  const Edges<Stencil> edges{extent};
+  const char* row = edges.mapped_row(image, at.across, at.along);
+  typename E::Word word;
+  load_words<E::bytes>(&word, row + static_cast<int64>(edges.mapped_column(at.column)) * E::bytes);
+  if (edges.column_is_constant(at.column) || edges.row_is_constant(at.across, at.along))
+    word = info.border_bits;
+  return word;
+}
+
+/// Hundreds of inlined copies would take the compiler many seconds.
+template <class Stencil, int input>
+ST_OUT_OF_LINE auto call_load_through_border(const Launch<Stencil>& launch, int column, int across,
+                                             int along) {
+  return load_through_border<Stencil, input>(launch.inputs[input], launch.geometry.extent,
+                                             {column, across, along});
+}
+
+template <class Stencil, class Policy, bool near_border>
 struct PlainCell {
   const Launch<Stencil>& launch;
   Position at;
@@ -17,31 +38,39 @@ struct PlainCell {
 
   template <int input>
   ST_FUNCTION auto read(int dx, int dy, int dz) const {
-    constexpr Input info = Stencil::inputs[input];
-    using E = Element<info.type>;
-    const Edges<Stencil> edges{launch.geometry.extent};
+    using E = Element<Stencil::inputs[input].type>;
     const Position offset = on_axes<Stencil>(dx * Stencil::channels, dy, dz);
     const int column = at.column + offset.column;
     const int across = at.across + offset.across;
     const int along = at.along + offset.along;
     typename E::Word word;
-    if constexpr (near_border) {
-      const char* row = edges.mapped_row(launch.inputs[input], across, along);
-      load_words<E::bytes>(&word, row + static_cast<int64>(edges.mapped_column(column)) * E::bytes);
-      if (edges.column_is_constant(column) || edges.row_is_constant(across, along)) {
-        word = info.border_bits;
-      }
+    if constexpr (!near_border) {
+      const char* centre = settled(row_address(launch.inputs[input], across, along) +
+                                   static_cast<int64>(at.column) * E::bytes);
+      load_words<E::bytes>(&word, centre + offset.column * E::bytes);
+    } else if constexpr (Policy::inlines_border) {
+      word = load_through_border<Stencil, input>(launch.inputs[input], launch.geometry.extent,
+                                                 {column, across, along});
     } else {
-      const char* row = row_address(launch.inputs[input], across, along);
-      load_words<E::bytes>(&word, row + (static_cast<int64>(at.column) + offset.column) * E::bytes);
+      word = call_load_through_border<Stencil, input>(launch, column, across, along);
     }
     return E::decode(word);
   }
 
   template <int output, class Value>
   ST_FUNCTION void write(Value value) const {
+    store<output>(Element<Stencil::outputs[output].type>::encode(value));
+  }
+
+  template <int output>
+  ST_FUNCTION void write_margin() const {
+    typename Element<Stencil::outputs[output].type>::Word word;
+    if (load_margin_cell<Stencil, output>(launch, at, word)) store<output>(word);
+  }
+
+  template <int output, class Word>
+  ST_FUNCTION void store(Word word) const {
     using E = Element<Stencil::outputs[output].type>;
-    const auto word = E::encode(value);
     char* row = row_address(launch.outputs[output], at.across, at.along);
     store_words<E::bytes>(row + static_cast<int64>(at.column) * E::bytes, &word);
   }
@@ -59,15 +88,14 @@ template <class Stencil, class Policy>
 ST_FUNCTION void compute_plain_cell(const Launch<Stencil>& launch, Position at) {
   const Edges<Stencil> edges{launch.geometry.extent};
   typename Stencil::Carry nothing;
-  if (Policy::has_inner_path && reads_only_inside<Stencil>(at, edges.extent)) {
-    if constexpr (Policy::has_inner_path) {
-      Stencil::compute(PlainCell<Stencil, false>{launch, at}, nothing, launch.arguments);
-    }
+  if (reads_only_inside<Stencil>(at, edges.extent)) {
+    Stencil::compute(PlainCell<Stencil, Policy, false>{launch, at}, nothing, launch.arguments);
   } else if (edges.column_is_margin(at.column) || edges.row_is_margin(at.across, at.along)) {
-    for_each_index<Stencil::output_count>(
-        [&](auto output) { copy_margin_cell<Stencil, decltype(output)::value>(launch, at); });
+    for_each_index<Stencil::output_count>([&](auto output) {
+      PlainCell<Stencil, Policy, true>{launch, at}.template write_margin<decltype(output)::value>();
+    });
   } else {
-    Stencil::compute(PlainCell<Stencil, true>{launch, at}, nothing, launch.arguments);
+    Stencil::compute(PlainCell<Stencil, Policy, true>{launch, at}, nothing, launch.arguments);
   }
 }
 

@@ -135,13 +135,13 @@ ST_FUNCTION void for_each_access(const Work& work) {
 /// time, so whole words move by selects, which keep the array in registers.
 template <int limit, int element_bytes, class Word, int count>
 ST_FUNCTION void drop_bytes(Word (&words)[count], int bytes) {
-  ST_UNROLL
-  for (int stride = limit / 2 / sizeof(Word); stride > 0; stride /= 2) {
-    const bool moves = (bytes & stride * sizeof(Word)) != 0;
+  if constexpr (limit > sizeof(Word)) {
+    constexpr int stride = limit / 2 / sizeof(Word);
     ST_UNROLL
-    for (int i = 0; i + stride < count; ++i) words[i] = moves ? words[i + stride] : words[i];
-  }
-  if constexpr (element_bytes < 4) {
+    for (int i = 0; i + stride < count; ++i)
+      words[i] = select((bytes & limit / 2) != 0, words[i + stride], words[i]);
+    drop_bytes<limit / 2, element_bytes>(words, bytes);
+  } else if constexpr (element_bytes < 4) {
     ST_UNROLL
     for (int i = 0; i + 1 < count; ++i)
       words[i] = funnel_shift(words[i], words[i + 1], bytes % 4 * 8);

@@ -46,15 +46,16 @@ struct SharedTile {
                              item / chunks / rows_a_slice};
       char* to = address(in_tile.column, in_tile.across, in_tile.along);
       Chunk chunk;
-      RowLoader<Stencil, input, Chunk, 1> loader{
-          &chunk, {launch.geometry.extent}, corner.column - before + in_tile.column, true, true, {},
-          {}};
-      loader.aim(0, launch.inputs[input], corner.across + W::first_across + in_tile.across,
-                 corner.along - Stencil::warm_up + W::lead + in_tile.along);
-      if (loader.is_in_row(0, Chunk::word_count) && !loader.is_constant[0]) {
-        copy_to_shared<R::access>(to, loader.address(0, 0));
+      const Position from{corner.column - before + in_tile.column,
+                          corner.across + W::first_across + in_tile.across,
+                          corner.along - Stencil::warm_up + W::lead + in_tile.along};
+      const RowLoader<Stencil, input, Chunk, 1, 1> loader{
+          &chunk, launch.inputs[input], {launch.geometry.extent}, from, true, true};
+      if (loader.rows_are_inside(0) && loader.span_is_inside(0)) {
+        copy_to_shared<R::access>(to, row_address(loader.image, from.across, from.along) +
+                                          static_cast<int64>(from.column) * element_bytes);
       } else {
-        loader.load_aligned();
+        loader.load_at_edge();
         store_words<R::access, Memory::shared>(to, chunk.words);
       }
     }

@@ -175,16 +175,16 @@ ST_FUNCTION int strided_column(int repeat) {
 }
 
 /// A cell in an interior border's margin takes the value of the input that its output feeds.
-template <class Stencil, int output>
-ST_FUNCTION void copy_margin_cell(const Launch<Stencil>& launch, Position at) {
+/// False if it feeds none, and the cell stays unwritten.
+template <class Stencil, int output, class Word>
+ST_FUNCTION bool load_margin_cell(const Launch<Stencil>& launch, Position at, Word& word) {
   constexpr Output info = Stencil::outputs[output];
   if constexpr (info.feeds >= 0) {
     constexpr int bytes = Element<info.type>::bytes;
-    const int64 offset = static_cast<int64>(at.column) * bytes;
-    typename Element<info.type>::Word word;
-    load_words<bytes>(&word, row_address(launch.inputs[info.feeds], at.across, at.along) + offset);
-    store_words<bytes>(row_address(launch.outputs[output], at.across, at.along) + offset, &word);
+    load_words<bytes>(&word, row_address(launch.inputs[info.feeds], at.across, at.along) +
+                                 static_cast<int64>(at.column) * bytes);
   }
+  return info.feeds >= 0;
 }
 
 }  // namespace stenciltune::kernel

@@ -30,6 +30,7 @@ struct RowStorer {
   using R = typename Results<Stencil, Policy, output, slices>::R;
   static constexpr int count = (slices - first_slice) * Policy::across;
   static constexpr int element_bytes = R::E::bytes;
+  static constexpr bool realigns = Policy::realigns && R::access > element_bytes;
 
   const Launch<Stencil>& launch;
   Results<Stencil, Policy, output, slices>& results;
@@ -40,60 +41,86 @@ struct RowStorer {
   }
   ST_FUNCTION int across(int i) const { return at.across + i % Policy::across; }
   ST_FUNCTION int along(int i) const { return at.along + first_slice + i / Policy::across; }
-  ST_FUNCTION char* address(int i, int column) const {
-    return row_address(launch.outputs[output], across(i), along(i)) +
-           static_cast<int64>(column) * element_bytes;
-  }
+  ST_FUNCTION const Image& image() const { return launch.outputs[output]; }
+  ST_FUNCTION Edges<Stencil> edges() const { return {launch.geometry.extent}; }
 
   /// Stores the rows that lie in `strip`, if this lane `is_owner` of its run.
   ST_FUNCTION void store(Reach strip, bool is_owner) const {
-    const Edges<Stencil> edges{launch.geometry.extent};
-    int columns[count];
+    if (along(count - 1) < strip.first) return;  // Still warming up.
+    char* runs[count];
+    int lags[count];
+    char* slice = image().data + static_cast<uint32>(at.across) * image().across_pitch +
+                  along(0) * image().along_pitch + static_cast<int64>(at.column) * element_bytes;
+    ST_UNROLL
+    for (int i = 0; i < count; ++i) {
+      if (i > 0 && i % Policy::across == 0) slice += image().along_pitch;
+      runs[i] = i % Policy::across == 0 ? slice : runs[i - 1] + image().across_pitch;
+      lags[i] = 0;
+      if constexpr (realigns) lags[i] = realign_run(row(i), runs[i]);
+    }
+    if (!is_owner) return;
+    const int max_lag = realigns ? R::access / element_bytes : 0;
+    const bool is_full = columns_are_computed(at.column - max_lag, at.column + R::run - 1) &&
+                         row_is_computed(0, strip) && row_is_computed(count - 1, strip);
+    if (is_full) {
+      ST_UNROLL
+      for (int i = 0; i < count; ++i) store_whole(i, runs[i] - lags[i] * element_bytes);
+    } else {
+      store_at_edge(runs, lags, strip);
+    }
+  }
+
+  ST_FUNCTION bool columns_are_computed(int first, int last) const {
+    return (!realigns || first >= 0) && last < edges().extent.column &&
+           !edges().column_is_margin(first) && !edges().column_is_margin(last);
+  }
+  ST_FUNCTION bool row_is_wanted(int i, Reach strip) const {
+    return across(i) < edges().extent.across && along(i) >= strip.first && along(i) <= strip.last;
+  }
+  ST_FUNCTION bool row_is_computed(int i, Reach strip) const {
+    return row_is_wanted(i, strip) && !edges().row_is_margin(across(i), along(i));
+  }
+
+  ST_FUNCTION void store_whole(int i, char* to) const {
+    ST_UNROLL
+    for (int byte = 0; byte < R::run_bytes; byte += R::access) {
+      store_words<R::access>(to + byte, row(i).words + byte / R::word_bytes);
+    }
+  }
+
+  ST_FUNCTION void store_at_edge(char* const* runs, const int* lags, Reach strip) const {
     bool is_ragged[count];
     bool any_is_ragged = false;
     ST_UNROLL
     for (int i = 0; i < count; ++i) {
-      columns[i] = at.column;
-      if constexpr (Policy::realigns && R::access > element_bytes && R::access >= 4) {
-        columns[i] -= realign_run(row(i), address(i, at.column));
-      }
-      const int last = columns[i] + R::run - 1;
-      const bool is_wanted = is_owner && across(i) < edges.extent.across &&
-                             along(i) >= strip.first && along(i) <= strip.last;
-      const bool is_whole = (!Policy::realigns || columns[i] >= 0) && last < edges.extent.column &&
-                            !edges.column_is_margin(columns[i]) && !edges.column_is_margin(last) &&
-                            !edges.row_is_margin(across(i), along(i));
-      if (is_wanted && is_whole) store_whole(i, columns[i]);
-      is_ragged[i] = is_wanted && !is_whole;
+      const int first = at.column - lags[i];
+      const bool is_whole =
+          row_is_computed(i, strip) && columns_are_computed(first, first + R::run - 1);
+      if (is_whole) store_whole(i, runs[i] - lags[i] * element_bytes);
+      is_ragged[i] = !is_whole && row_is_wanted(i, strip);
       any_is_ragged |= is_ragged[i];
     }
-    if (any_is_ragged) store_ragged(columns, is_ragged);
+    if (any_is_ragged) store_ragged(runs, lags, is_ragged);
   }
 
-  ST_FUNCTION void store_whole(int i, int column) const {
-    ST_UNROLL
-    for (int byte = 0; byte < R::run_bytes; byte += R::access) {
-      store_words<R::access>(address(i, column) + byte, row(i).words + byte / R::word_bytes);
-    }
-  }
-
-  /// Only threads at an edge come here, so the loop within a word stays rolled.
-  ST_FUNCTION void store_ragged(const int* columns, const bool* is_ragged) const {
-    const Edges<Stencil> edges{launch.geometry.extent};
+  /// The loop within a word stays rolled, to keep the code small.
+  ST_FUNCTION void store_ragged(char* const* runs, const int* lags, const bool* is_ragged) const {
     ST_UNROLL
     for (int word = 0; word < R::own_words; ++word) {
       ST_ROLLED
       for (int element = 0; element < R::per_word; ++element) {
         ST_UNROLL
         for (int i = 0; i < count; ++i) {
-          const int column = columns[i] + word * R::per_word + element;
-          if (!is_ragged[i] || !is_inside(column, edges.extent.column)) continue;
-          if (edges.column_is_margin(column) || edges.row_is_margin(across(i), along(i))) {
-            copy_margin_cell<Stencil, output>(launch, {column, across(i), along(i)});
-          } else {
-            const typename R::Word bits = row(i).words[word] >> (8 * element_bytes * element);
-            store_words<element_bytes>(address(i, column), &bits);
-          }
+          const int offset = word * R::per_word + element - lags[i];
+          const int column = at.column + offset;
+          if (!is_ragged[i] || !is_inside(column, edges().extent.column)) continue;
+          typename R::Word bits = row(i).words[word] >> (8 * element_bytes * element);
+          const bool is_margin =
+              edges().column_is_margin(column) || edges().row_is_margin(across(i), along(i));
+          if (is_margin &&
+              !load_margin_cell<Stencil, output>(launch, {column, across(i), along(i)}, bits))
+            continue;
+          store_words<element_bytes>(runs[i] + offset * element_bytes, &bits);
         }
       }
     }

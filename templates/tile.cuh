@@ -30,29 +30,18 @@ struct Window {
 
   /// Loads the slices that the tile at `at` needs beyond the history.
   ST_FUNCTION void load(const Launch<Stencil>& launch, Position at) {
-    const Image& image = launch.inputs[input];
-    const Position extent = launch.geometry.extent;
     const int lane = threadIdx.x % warp_size;
-    constexpr bool ends_load =
-        Policy::fused_steps == 1;  // Fused steps overlap their warps instead.
-    RowLoader<Stencil, input, R, new_rows> loader{
+    // Fused steps overlap their warps instead.
+    constexpr bool ends_load = Policy::fused_steps == 1;
+    RowLoader<Stencil, input, R, rows_a_slice, slices,
+              Policy::realigns && (R::access > R::E::bytes)>{
         newest(),
-        {extent},
-        at.column,
+        launch.inputs[input],
+        {launch.geometry.extent},
+        {at.column, at.across + first_across, at.along + lead},
         !Policy::shuffles || (ends_load && lane == 0),
-        !Policy::shuffles || (ends_load && lane == warp_size - 1),
-        {},
-        {}};
-    ST_UNROLL
-    for (int i = 0; i < new_rows; ++i) {
-      loader.aim(i, image, at.across + first_across + i % rows_a_slice,
-                 at.along + lead + i / rows_a_slice);
-    }
-    if constexpr (Policy::realigns && R::access > R::E::bytes && R::access >= 4) {
-      loader.load_realigned(rows_adjoin(image, extent, at));
-    } else {
-      loader.load_aligned();
-    }
+        !Policy::shuffles || (ends_load && lane == warp_size - 1)}
+        .load();
     if constexpr (Policy::shuffles && ends_load) {
       ST_UNROLL
       for (int i = 0; i < new_rows; ++i) newest()[i].shuffle_halos(lane > 0, lane < warp_size - 1);
@@ -70,15 +59,18 @@ struct Window {
   /// Asks L2 for the run's rows `Policy::prefetch` slices after those that `load` takes.
   ST_FUNCTION void prefetch(const Launch<Stencil>& launch, Position at, int end_along) const {
     const Position extent = launch.geometry.extent;
+    const Image& image = launch.inputs[input];
+    const int along = at.along + lead + Policy::prefetch;
+    if (along < 0 || along + slices > minimum(end_along + lead, extent.along) ||
+        at.across + Policy::across > extent.across || !is_inside(at.column, extent.column)) {
+      return;
+    }
+    const char* run =
+        row_address(image, at.across, along) + static_cast<int64>(at.column) * R::E::bytes;
     ST_UNROLL
     for (int i = 0; i < slices * Policy::across; ++i) {
-      const int across = at.across + i % Policy::across;
-      const int along = at.along + Policy::prefetch + i / Policy::across;
-      if (along < end_along && is_inside(along + lead, extent.along) && across < extent.across &&
-          is_inside(at.column, extent.column)) {
-        prefetch_to_l2(row_address(launch.inputs[input], across, along + lead) +
-                       static_cast<int64>(at.column) * R::E::bytes);
-      }
+      prefetch_to_l2(run + i % Policy::across * image.across_pitch +
+                     i / Policy::across * image.along_pitch);
     }
   }
 
@@ -86,16 +78,6 @@ struct Window {
   ST_FUNCTION void advance() {
     ST_UNROLL
     for (int i = 0; i < history * rows_a_slice; ++i) rows[i] = rows[i + new_rows];
-  }
-
-  /// Whether the image is dense, and each new row has another of the image before and after it.
-  static ST_FUNCTION bool rows_adjoin(const Image& image, Position extent, Position at) {
-    constexpr bool is_3d = Stencil::dimensions == 3;
-    const int first = is_3d ? at.across + first_across : at.along + lead;
-    return (is_3d ? image.across_pitch : image.along_pitch) ==
-               static_cast<int64>(extent.column) * R::E::bytes &&
-           first > 0 &&
-           first + (is_3d ? rows_a_slice : slices) < (is_3d ? extent.across : extent.along);
   }
 };
 

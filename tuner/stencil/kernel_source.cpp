@@ -87,16 +87,14 @@ std::string stencil_text(const PreparedStencil& prepared, const Policy& policy) 
 }
 
 std::string policy_text(const PreparedStencil& prepared, const Policy& policy) {
-  // Past this, a second copy of the functor without border work costs more to compile than it
-  // gains.
-  constexpr int max_operations_with_inner_path = 256;
+  constexpr int max_operations_with_inlined_border = 256;
   const auto tiling = tiling_of(prepared, policy);
   auto text = fmt::format(
       "struct Policy {{\n  static constexpr int run = {}, repeats = {}, across = {}, along = {};\n",
       tiling.run, tiling.repeats, tiling.across, tiling.along);
   if (policy.use_registers == 0) {
-    return text + fmt::format("  static constexpr bool has_inner_path = {};\n}};\n",
-                              prepared.direct.operations <= max_operations_with_inner_path);
+    return text + fmt::format("  static constexpr bool inlines_border = {};\n}};\n",
+                              prepared.direct.operations <= max_operations_with_inlined_border);
   }
   text +=
       fmt::format(R"(  static constexpr int load_bytes = {}, store_bytes = {}, lanes = {};
