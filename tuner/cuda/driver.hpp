@@ -41,6 +41,8 @@ struct Driver {
   STENCILTUNE_IMPORT(cuModuleLoadData);
   STENCILTUNE_IMPORT(cuModuleUnload);
   STENCILTUNE_IMPORT(cuModuleGetFunction);
+  STENCILTUNE_IMPORT(cuModuleGetGlobal);
+  STENCILTUNE_IMPORT(cuFuncGetParamInfo);
   STENCILTUNE_IMPORT(cuFuncSetAttribute);
   STENCILTUNE_IMPORT(cuLaunchKernel);
   STENCILTUNE_IMPORT(cuStreamCreate);

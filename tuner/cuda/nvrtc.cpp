@@ -74,9 +74,16 @@ using Program = std::unique_ptr<std::remove_pointer_t<nvrtcProgram>, DestroyProg
 Program create_program(const Source& source) {
   std::vector<const char*> names;
   std::vector<const char*> texts;
-  for (const auto& file : embedded_files("templates")) {
-    names.push_back(file.name().data());
-    texts.push_back(file.text.data());
+  if (source.headers) {
+    for (const auto& [name, text] : *source.headers) {
+      names.push_back(name.c_str());
+      texts.push_back(text.c_str());
+    }
+  } else {
+    for (const auto& file : embedded_files("templates")) {
+      names.push_back(file.name().data());
+      texts.push_back(file.text.data());
+    }
   }
   nvrtcProgram program = nullptr;
   nvrtc().check(nvrtc().nvrtcCreateProgram(&program, source.text.c_str(), source.file_name.c_str(),

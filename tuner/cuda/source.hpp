@@ -2,6 +2,8 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,6 +17,8 @@ struct Source {
   std::string file_name = "kernel.cu";
   /// Whether its threads meet at barriers or shuffles, which the emulator needs fibres for.
   bool synchronizes = true;
+  /// A user's own source has these headers, by name, and no templates to hide its own files.
+  std::optional<std::map<std::string, std::string>> headers = {};
 
   auto operator<=>(const Source&) const = default;
 };

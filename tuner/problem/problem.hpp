@@ -6,6 +6,7 @@
 
 #include "base/size.hpp"
 #include "cuda/gpu.hpp"
+#include "problem/validation.hpp"
 #include "problem/workload.hpp"
 #include "space/space.hpp"
 
@@ -32,8 +33,11 @@ struct Cost {
 
 struct ProblemIdentity {
   std::string name;
-  std::string content;       ///< A hash of what is computed.
-  std::string code_version;  ///< A hash of the code that computes it. A change makes results stale.
+  std::string content;  ///< A hash of what is computed.
+  /// A hash of the code that computes it. A change makes results stale. For a user's kernel, "+"
+  /// and a hash of its reference and tolerances follow, since verdicts hold under those alone.
+  std::string code_version;
+  Validation validation = Validation::exact;
 };
 
 /// All that tuning knows of a stencil or of a user's kernel. It may be used from many threads.
@@ -56,6 +60,11 @@ class Problem {
   virtual std::vector<Configuration> starting_points(const Gpu& gpu, const Job& job) const = 0;
   /// The untuned kernel, which speed-ups are measured against.
   virtual Configuration plain_configuration() const = 0;
+  /// Whether a configuration that won another job may stand in for this one, once `fitted`.
+  virtual bool can_borrow(const Configuration& /*configuration*/, const Gpu& /*gpu*/,
+                          const Job& /*job*/) const {
+    return true;
+  }
   /// The nearest configuration that this GPU and job can run.
   virtual Configuration fitted(const Configuration& configuration, const Gpu& gpu,
                                const Job& job) const = 0;

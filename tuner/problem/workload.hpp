@@ -7,6 +7,7 @@
 
 #include "base/element.hpp"
 #include "cuda/source.hpp"
+#include "problem/user_array.hpp"
 
 namespace stenciltune::core {
 
@@ -35,9 +36,10 @@ struct Program {
 };
 
 enum class Role {
-  input,    ///< Must not change.
-  output,   ///< Starts poisoned, unless it has `contents`.
-  scratch,  ///< Not compared.
+  input,      ///< Must not change.
+  output,     ///< Starts poisoned, unless it has `contents`.
+  scratch,    ///< Not compared.
+  unchecked,  ///< Nor are its guard bands.
 };
 
 /// Where an image lies in its buffer. No access may touch the bytes between its rows.
@@ -57,6 +59,8 @@ struct Buffer {
   std::string contents = {};
   /// An output's right bytes, where the workload has no reference program.
   std::string expected = {};
+  /// Of a user's own kernel. `type` is then uint8.
+  std::optional<UserArray> user = {};
 };
 
 /// The data of one job, and how to know its right result.
@@ -64,6 +68,9 @@ struct Workload {
   std::string label;  ///< Such as "37x5", for messages.
   std::vector<Buffer> buffers;
   std::optional<Program> reference = {};
+  /// The first that compiles takes the place of a reference that does not.
+  std::vector<Program> spare_references = {};
+  std::string reference_name = "the reference kernel";  ///< For messages.
 };
 
 }  // namespace stenciltune::core
