@@ -3,9 +3,11 @@
 #include "cli/commands.hpp"
 #include "cli/options.hpp"
 #include "cli/output.hpp"
+#include "cli/recordings.hpp"
 #include "cli/tune_summary.hpp"
 #include "search/strategy.hpp"
 #include "tuning/load_problem.hpp"
+#include "tuning/replay.hpp"
 
 namespace stenciltune::cli {
 namespace {
@@ -17,6 +19,7 @@ struct Options {
   std::optional<std::string> budget;
   std::optional<std::string> strategy;
   std::optional<std::int64_t> seed;
+  std::vector<std::string> recordings;
 };
 
 struct Task {
@@ -25,23 +28,73 @@ struct Task {
   TuneOptions options;
 };
 
+struct ReplayTask {
+  Recording recording;
+  TuneOptions options;
+};
+
+TuneOptions tune_options(const Options& given, const Config& config) {
+  TuneOptions options{given.budget ? parse_budget(*given.budget) : read_budget(config),
+                      given.strategy ? *given.strategy : read_strategy_name(config),
+                      static_cast<std::uint64_t>(given.seed.value_or(0)), given.common.cache()};
+  make_strategy(options.strategy, {Space{}});
+  return options;
+}
+
 /// Reads all the input, so that a mistake in it shows before any tuning.
 std::vector<Task> plan(const Options& given) {
   std::vector<Task> tasks;
   for (const auto& config : load_given_configs(given.configs)) {
     const std::shared_ptr<const Problem> problem = load_problem(config, given.common.overrides());
-    const TuneOptions options{given.budget ? parse_budget(*given.budget) : read_budget(config),
-                              given.strategy ? *given.strategy : read_strategy_name(config),
-                              static_cast<std::uint64_t>(given.seed.value_or(0)),
-                              given.common.cache()};
-    make_strategy(options.strategy, {Space{}});
+    const auto options = tune_options(given, config);
     for (const auto& size : sizes_for(*problem, given.sizes))
       tasks.push_back({problem, problem->job(size), options});
   }
   return tasks;
 }
 
+std::vector<ReplayTask> plan_replays(const Options& given) {
+  if (given.configs.size() > 1 || given.sizes.size() > 1)
+    refuse("--replay takes at most one CONFIG and one --size: a recording is of one job");
+  const auto config =
+      given.configs.empty() ? parse_config("{}", "") : load_config(given.configs[0]);
+  const auto options = tune_options(given, config);
+  std::vector<ReplayTask> tasks;
+  for (const auto& file : given.recordings) {
+    auto recording = read_given_recording(
+        file, given.sizes.empty() ? std::nullopt : std::optional(given.sizes[0]));
+    if (!given.configs.empty()) narrow_to_config(recording, config);
+    tasks.push_back({std::move(recording), options});
+  }
+  return tasks;
+}
+
+ExitStatus conclude(const std::vector<Tuned>& results, const Options& given) {
+  print_summary(results, given.common.json);
+  if (!results.empty() && results.back().was_interrupted) return interrupted;
+  return std::all_of(results.begin(), results.end(),
+                     [](const Tuned& tuned) { return tuned.best.has_value(); })
+             ? done
+             : check_failed;
+}
+
+ExitStatus run_replays(const Options& given) {
+  auto tasks = plan_replays(given);
+  std::optional<Store> store;
+  if (given.common.database) store = given.common.open_store(Access::write);
+  std::vector<Tuned> results;
+  for (auto& task : tasks) {
+    ProgressLine line;
+    task.options.on_progress = [&](const Tuned& tuned) { line.show(progress_text(tuned)); };
+    results.push_back(
+        replay(task.recording, task.options, store ? &*store : nullptr, stop_on_signals()));
+    if (results.back().was_interrupted) break;
+  }
+  return conclude(results, given);
+}
+
 ExitStatus run(const Options& given) {
+  if (!given.recordings.empty()) return run_replays(given);
   auto tasks = plan(given);
   if (given.common.device().kind != Device::Kind::gpu) {
     refuse(
@@ -60,12 +113,7 @@ ExitStatus run(const Options& given) {
     results.push_back(tune(session, store, *task.problem, task.job, task.options));
     if (results.back().was_interrupted) break;
   }
-  print_summary(results, given.common.json);
-  if (results.back().was_interrupted) return interrupted;
-  return std::all_of(results.begin(), results.end(),
-                     [](const Tuned& tuned) { return tuned.best.has_value(); })
-             ? done
-             : check_failed;
+  return conclude(results, given);
 }
 
 }  // namespace
@@ -81,9 +129,12 @@ void declare_tune(const Command& program) {
                  "Time or candidates, for each config and size (default: 15s)");
   command.option("--strategy", "NAME", options.strategy, "local (default), random or exhaustive");
   command.option("--seed", "N", options.seed, "The search's random seed (default: 0)");
+  command.list("--replay", "FILE", options.recordings,
+               "Search a Kernel Tuner cache or a T4 file, with no GPU; only --db stores it");
   options.common.declare(command);
   command.examples({"stenciltune tune gaussian3 --size 8192x8192",
-                    "stenciltune tune my-stencils/ --budget 1m --db team.db"});
+                    "stenciltune tune my-stencils/ --budget 1m --db team.db",
+                    "stenciltune tune --replay cache.json.gz --budget 100 --seed 1"});
 }
 
 }  // namespace stenciltune::cli

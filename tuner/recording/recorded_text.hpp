@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "base/files.hpp"
+
+namespace stenciltune::core {
+
+inline constexpr std::uint64_t max_recording_bytes = std::uint64_t{1} << 30;
+
+struct RecordedText {
+  std::string json;
+  bool was_cut_short = false;
+};
+
+/// A recording's file, unzipped and made standard JSON: Python's NaN and Infinity become null, and
+/// a file that is cut short is closed after its last whole entry.
+RecordedText read_recorded_text(const Path& path);
+
+}  // namespace stenciltune::core
