@@ -16,6 +16,9 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+
+include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
 
 # The reference must round after each operation, as the kernels do.
@@ -26,4 +29,5 @@ add_subdirectory(tuner)
 if(STENCILTUNE_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(bench)
 endif()

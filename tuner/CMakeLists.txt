@@ -11,7 +11,7 @@ add_custom_command(
 
 file(GLOB core_sources CONFIGURE_DEPENDS */*.cpp)
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
-list(REMOVE_ITEM core_sources ${cli_sources})
+list(FILTER core_sources EXCLUDE REGEX "/(api|cli)/[^/]*$")
 
 add_library(stenciltune_core STATIC ${core_sources} embedded_files.cpp)
 target_include_directories(stenciltune_core PUBLIC . include ${PROJECT_SOURCE_DIR})
@@ -27,3 +27,6 @@ add_executable(stenciltune_cli ${cli_sources})
 set_target_properties(stenciltune_cli PROPERTIES OUTPUT_NAME stenciltune)
 target_compile_definitions(stenciltune_cli PRIVATE STENCILTUNE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(stenciltune_cli PRIVATE stenciltune_core CLI11::CLI11)
+
+add_subdirectory(api)
+add_dependencies(stenciltune stenciltune_cli)  # It is the library's worker.

@@ -4,11 +4,19 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "cuda/gpu_models.hpp"
 
 namespace stenciltune::core {
 namespace {
 
-const std::vector<Gpu>& models() {
+/// Spaces around each word, so that "A10" is not found in "A100".
+std::string as_words(std::string_view name) {
+  return " " + replace_all(replace_all(lower_case(trim(name)), "-", " "), "_", " ") + " ";
+}
+
+}  // namespace
+
+const std::vector<Gpu>& gpu_models() {
   constexpr int kib = 1 << 10;
   constexpr std::int64_t mib = 1 << 20;
   static const std::vector<Gpu> table{
@@ -29,16 +37,13 @@ const std::vector<Gpu>& models() {
   return table;
 }
 
-/// Spaces around each word, so that "A10" is not found in "A100".
-std::string as_words(std::string_view name) {
-  return " " + replace_all(replace_all(lower_case(trim(name)), "-", " "), "_", " ") + " ";
+bool is_part_of_name(std::string_view part, std::string_view name) {
+  return as_words(name).find(as_words(part)) != std::string::npos;
 }
 
-}  // namespace
-
 std::optional<Gpu> find_gpu_model(std::string_view name) {
-  for (const auto& model : models()) {
-    if (as_words(model.name).find(as_words(name)) != std::string::npos) return model;
+  for (const auto& model : gpu_models()) {
+    if (is_part_of_name(name, model.name)) return model;
   }
   return std::nullopt;
 }
@@ -46,11 +51,11 @@ std::optional<Gpu> find_gpu_model(std::string_view name) {
 Gpu gpu_model(std::string_view name) {
   if (const auto model = find_gpu_model(name)) return *model;
   std::vector<std::string> names;
-  for (const auto& model : models()) names.push_back(model.name);
+  for (const auto& model : gpu_models()) names.push_back(model.name);
   refuse("unknown GPU {}{}", quote(name), suggest(name, names));
 }
 
-Gpu assumed_gpu() { return models().front(); }
+Gpu assumed_gpu() { return gpu_models().front(); }
 
 std::optional<double> peak_rate(const Gpu& gpu, bool in_double) {
   if (gpu.clock_hz == 0) return std::nullopt;

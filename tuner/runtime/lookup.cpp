@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "base/names.hpp"
 #include "store/winners_file.hpp"
@@ -60,26 +61,48 @@ std::vector<KnownWinner> known_winners(const Problem& problem, const Store& stor
 void rank_winners(std::vector<KnownWinner>& winners, const Problem& problem, const Gpu& gpu,
                   const Job& job, Cache cache) {
   const auto code_version = problem.identity().code_version;
-  const auto rank = [&](const KnownWinner& known) {
+  std::map<std::string, double> gpu_distances;
+  for (const auto& known : winners) {
     const auto& record = known.winner.record;
-    return std::tuple(gpu_distance(record, gpu), job_distance(record, job, cache),
-                      record.problem.code_version != code_version, known.is_shipped);
-  };
-  std::stable_sort(winners.begin(), winners.end(), [&](const KnownWinner& a, const KnownWinner& b) {
-    return rank(a) != rank(b) ? rank(a) < rank(b)
-                              : a.winner.record.tuned_at > b.winner.record.tuned_at;
+    if (!gpu_distances.contains(record.gpu)) gpu_distances[record.gpu] = gpu_distance(record, gpu);
+  }
+  using Rank = std::tuple<double, double, bool, bool, bool>;
+  std::vector<std::pair<Rank, KnownWinner*>> ranked;
+  ranked.reserve(winners.size());
+  for (auto& known : winners) {
+    const auto& [record, trial] = known.winner;
+    ranked.emplace_back(
+        Rank{gpu_distances[record.gpu], job_distance(record, job, cache),
+             record.problem.code_version != code_version, !trial.is_confirmed, known.is_shipped},
+        &known);
+  }
+  std::stable_sort(ranked.begin(), ranked.end(), [](const auto& a, const auto& b) {
+    if (a.first != b.first) return a.first < b.first;
+    return a.second->winner.record.tuned_at > b.second->winner.record.tuned_at;
   });
+  std::vector<KnownWinner> sorted;
+  sorted.reserve(winners.size());
+  for (const auto& entry : ranked) sorted.push_back(std::move(*entry.second));
+  winners = std::move(sorted);
 }
 
 Match look_up(std::vector<KnownWinner> winners, const Problem& problem, const Gpu& gpu,
               const Job& job, Cache cache) {
-  if (winners.empty()) return {problem.starting_points(gpu, job).front()};
   rank_winners(winners, problem, gpu, job, cache);
-  const auto& [record, trial] = winners.front().winner;
-  auto kind = job_distance(record, job, cache) == 0 ? MatchKind::exact : MatchKind::nearest_size;
-  if (record.gpu != gpu.name) kind = MatchKind::similar_gpu;
-  return {problem.fitted(trial.configuration, gpu, job), kind, winners.front(),
-          record.problem.code_version != problem.identity().code_version};
+  for (const auto& known : winners) {
+    const auto& [record, trial] = known.winner;
+    auto kind = job_distance(record, job, cache) == 0 ? MatchKind::exact : MatchKind::nearest_size;
+    if (record.gpu != gpu.name) kind = MatchKind::similar_gpu;
+    try {
+      if (!problem.can_borrow(trial.configuration, gpu, job)) continue;
+      return {problem.fitted(trial.configuration, gpu, job), kind, known,
+              record.problem.code_version != problem.identity().code_version};
+    } catch (const Error& error) {
+      // A newer release may have stored a parameter or a value that this one does not have.
+      if (error.kind() != ErrorKind::bad_input) throw;
+    }
+  }
+  return {problem.starting_points(gpu, job).front()};
 }
 
 }  // namespace stenciltune::core

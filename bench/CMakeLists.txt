@@ -1,0 +1,9 @@
+# Each NAME.cpp here is a program, build/bench_NAME. It can use the public library, and the
+# internals for what that does not offer, such as GPU memory and timing.
+file(GLOB bench_sources CONFIGURE_DEPENDS *.cpp)
+foreach(source IN LISTS bench_sources)
+  cmake_path(GET source STEM name)
+  add_executable(bench_${name} ${source})
+  target_link_libraries(bench_${name} PRIVATE stenciltune::stenciltune stenciltune_core)
+  add_dependencies(bench_${name} stenciltune_cli)
+endforeach()

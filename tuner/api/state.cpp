@@ -1,0 +1,152 @@
+#include "api/state.hpp"
+
+#include <algorithm>
+
+#include "cuda/device.hpp"
+#include "runtime/named_gpu.hpp"
+#include "tuning/load_problem.hpp"
+
+namespace stenciltune {
+namespace {
+
+template <class Variant>
+Variant load_variant(const core::Config& config, std::optional<int> channels) {
+  auto problem = core::load_problem(config, {.channels = channels});
+  const auto* stencil = dynamic_cast<const core::StencilProblem*>(problem.get());
+  return {std::move(problem), stencil, stencil != nullptr ? stencil->stencil().channels : 0};
+}
+
+Description describe(const core::Config& config, const core::StencilProblem* problem) {
+  Description description{config.name};
+  if (problem == nullptr) return description;
+  const auto& stencil = problem->stencil();
+  const bool is_interior =
+      std::count(stencil.borders.begin(), stencil.borders.end(), core::Border::interior) > 0;
+  for (const auto& input : stencil.inputs)
+    description.inputs.push_back({input.name, static_cast<Type>(input.type)});
+  for (const auto& output : stencil.outputs) {
+    description.outputs.push_back({output.name, static_cast<Type>(output.type)});
+    description.leaves_margin |= is_interior && !output.feeds;
+  }
+  for (const auto& argument : stencil.arguments)
+    description.arguments.push_back({argument.name, argument.shape});
+  description.dimensions = stencil.dimensions;
+  description.channels = core::states_channels(config) ? stencil.channels : 0;
+  description.steps = stencil.steps;
+  return description;
+}
+
+Match to_public(const core::Match& found, const core::Launch& first) {
+  Match match{found.configuration, static_cast<MatchKind>(found.kind), first.block, first.grid,
+              first.shared_bytes};
+  if (!found.source) return match;
+  const auto& [record, trial] = found.source->winner;
+  match.time_ms = trial.timing.time_ms;
+  match.floor_ms = record.baseline.floor_ms;
+  match.tuned_gpu = record.gpu;
+  match.tuned_size = record.job.size;
+  match.is_stale = found.is_stale;
+  return match;
+}
+
+/// A stencil's comes from its plan, which takes no source text and no list of every launch.
+core::Launch first_launch(const core::Problem& problem, const core::StencilProblem* stencil,
+                          const core::Configuration& configuration, const core::Job& job) {
+  if (stencil == nullptr) return problem.program(configuration, job).launches.at(0);
+  const core::LaunchPlan plan(stencil->prepared(), core::to_policy(configuration), job.size,
+                              job.steps);
+  return {plan.grid(0), plan.block(), plan.shared_bytes()};
+}
+
+}  // namespace
+
+Stencil::State::State(std::shared_ptr<Library::State> library, core::Config config,
+                      core::Configuration settings)
+    : library_(std::move(library)),
+      config_(std::move(config)),
+      settings_(std::move(settings)),
+      own_(load_variant<Variant>(config_, std::nullopt)),
+      description_(describe(config_, own_.stencil)) {
+  if (own_.stencil != nullptr) core::to_policy(settings_);  // Refuses a wrong name or value now.
+}
+
+const Stencil::State::Variant& Stencil::State::variant(int channels) {
+  if (channels == 0 || channels == own_.channels) return own_;
+  if (description_.channels != 0)
+    core::refuse("{} has {} channel(s), not {}", config_.name, description_.channels, channels);
+  // So few are valid that the memo never drops one.
+  return *other_variants_.get(channels, [&] { return load_variant<Variant>(config_, channels); });
+}
+
+const core::StencilProblem& Stencil::State::launchable(const Variant& variant) const {
+  if (variant.stencil == nullptr) {
+    core::refuse(
+        "{}: is your own kernel; launch it with the parameters, block and grid from best()",
+        config_.origin);
+  }
+  return *variant.stencil;
+}
+
+core::Job Stencil::State::job(const Variant& variant, const Size& size, const JobOptions& options) {
+  core::check_size(size);
+  auto job = variant.problem->job(size);
+  if (options.alignment < 0) core::refuse("an alignment cannot be {}", options.alignment);
+  if (variant.stencil == nullptr) {
+    if (options.steps > 1) core::refuse("only a stencil has steps");
+    return job;
+  }
+  job.steps = core::checked_steps(variant.stencil->stencil(), options.steps);
+  const int offsets = options.alignment | core::full_alignment;
+  if (options.alignment != 0) job.alignment = offsets & -offsets;
+  return job;
+}
+
+Stencil::State::Key Stencil::State::key(const Variant& variant, const core::Job& job,
+                                        int device) const {
+  return {static_cast<std::int64_t>(library_->generation.load()),
+          device,
+          variant.channels,
+          job.size.width,
+          job.size.height,
+          job.size.depth,
+          job.steps,
+          job.alignment};
+}
+
+std::shared_ptr<const std::vector<core::KnownWinner>> Stencil::State::winners(
+    const Variant& variant) {
+  return winners_.get({library_->generation.load(), variant.channels}, [&] {
+    return core::known_winners(*variant.problem, {library_->database, core::Access::read});
+  });
+}
+
+core::Gpu Stencil::State::gpu(const Variant& variant, const std::string& name, int device) {
+  if (!name.empty()) return core::named_gpu(name, *winners(variant));
+  return *devices_.get(device, [&] { return core::describe_gpu(device); });
+}
+
+std::shared_ptr<const Match> Stencil::State::match(const Variant& variant, const core::Job& job,
+                                                   const std::string& gpu_name, int device) {
+  return matches_.get({key(variant, job, device), gpu_name}, [&] {
+    const auto& problem = *variant.problem;
+    const auto target = gpu(variant, gpu_name, device);
+    auto found = core::look_up(*winners(variant), problem, target, job, library_->cache);
+    if (!settings_.empty()) {
+      auto adapted = problem.with_settings(found.configuration, settings_, target, job);
+      // The stored time is not that of another configuration.
+      if (adapted != found.configuration) found = {std::move(adapted)};
+    }
+    return to_public(found, first_launch(problem, variant.stencil, found.configuration, job));
+  });
+}
+
+std::shared_ptr<const core::Launcher> Stencil::State::launcher(const Variant& variant,
+                                                               const core::Job& job, int device) {
+  return launchers_.get(key(variant, job, device), [&] {
+    return core::Launcher(launchable(variant),
+                          match(variant, job, {}, device)->configuration.values(), job,
+                          library_->kernels, gpu(variant, {}, device), device);
+  });
+}
+
+}  // namespace stenciltune

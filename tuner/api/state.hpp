@@ -1,0 +1,72 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <stenciltune/stenciltune.hpp>
+#include <tuple>
+
+#include "runtime/launcher.hpp"
+#include "runtime/lookup.hpp"
+#include "runtime/memo.hpp"
+
+namespace stenciltune {
+
+struct Library::State {
+  core::Path database;
+  core::KernelCache kernels;
+  std::string worker;
+  core::Cache cache;
+  /// Part of the key of all that is remembered from the database, so that raising it forgets that.
+  std::atomic<std::uint64_t> generation = 0;
+};
+
+/// A config, and what has been worked out for it so far.
+class Stencil::State {
+ public:
+  /// The config at one number of channels.
+  struct Variant {
+    std::unique_ptr<const core::Problem> problem;
+    const core::StencilProblem* stencil;  ///< The same, or null for a user's own kernel.
+    int channels;
+  };
+
+  State(std::shared_ptr<Library::State> library, core::Config config, core::Configuration settings);
+
+  const std::shared_ptr<Library::State>& library() const { return library_; }
+  const core::Config& config() const { return config_; }
+  const core::Configuration& settings() const { return settings_; }
+  const Description& description() const { return description_; }
+
+  /// 0 channels are the config's own.
+  const Variant& variant(int channels);
+  /// Refuses a user's own kernel.
+  const core::StencilProblem& launchable(const Variant& variant) const;
+  static core::Job job(const Variant& variant, const Size& size, const JobOptions& options);
+
+  /// For the GPU of that name, or with no name for `device`.
+  core::Gpu gpu(const Variant& variant, const std::string& name, int device);
+  std::shared_ptr<const Match> match(const Variant& variant, const core::Job& job,
+                                     const std::string& gpu_name, int device);
+  /// A context on `device` must be current.
+  std::shared_ptr<const core::Launcher> launcher(const Variant& variant, const core::Job& job,
+                                                 int device);
+
+ private:
+  /// The generation, the device, the channels, and the job.
+  using Key = std::array<std::int64_t, 8>;
+  Key key(const Variant& variant, const core::Job& job, int device) const;
+  std::shared_ptr<const std::vector<core::KnownWinner>> winners(const Variant& variant);
+
+  std::shared_ptr<Library::State> library_;
+  core::Config config_;
+  core::Configuration settings_;
+  Variant own_;
+  Description description_;
+  core::Memo<int, Variant> other_variants_;
+  core::Memo<int, core::Gpu> devices_;
+  core::Memo<std::pair<std::uint64_t, int>, std::vector<core::KnownWinner>> winners_;
+  core::Memo<std::pair<Key, std::string>, Match> matches_;
+  core::Memo<Key, core::Launcher> launchers_;
+};
+
+}  // namespace stenciltune

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <optional>
+
+#include "cuda/driver.hpp"
+
+namespace stenciltune::core {
+
+/// The driver's functions for working in a caller's context.
+struct ContextDriver {
+  void* library = driver().library;
+  STENCILTUNE_IMPORT(cuCtxGetDevice);
+  STENCILTUNE_IMPORT(cuCtxPushCurrent);
+  STENCILTUNE_IMPORT(cuCtxPopCurrent);
+  STENCILTUNE_IMPORT(cuPointerGetAttributes);
+  STENCILTUNE_IMPORT(cuStreamIsCapturing);
+  STENCILTUNE_IMPORT(cuMemAllocAsync);
+  STENCILTUNE_IMPORT(cuMemFreeAsync);
+  STENCILTUNE_IMPORT(cuLibraryLoadData);
+  STENCILTUNE_IMPORT(cuLibraryGetKernel);
+  STENCILTUNE_IMPORT(cuKernelGetFunction);
+  STENCILTUNE_IMPORT(cuKernelSetAttribute);
+};
+const ContextDriver& context_driver();
+
+/// The GPU of this thread's context, if it has one.
+std::optional<int> current_device();
+
+struct MemoryKind {
+  bool is_known = false;      ///< CUDA has allocated or registered it.
+  std::optional<int> device;  ///< Empty for managed and pinned memory, which any GPU can reach.
+};
+MemoryKind kind_of_memory(std::uint64_t address);
+
+bool is_capturing(CUstream stream);
+
+/// Keeps the caller's context if that is on the wanted GPU, or if any will do. Otherwise the GPU's
+/// primary context is current for as long as this exists.
+class ContextScope {
+ public:
+  explicit ContextScope(std::optional<int> wanted);
+  ~ContextScope();
+  ContextScope(const ContextScope&) = delete;
+  ContextScope& operator=(const ContextScope&) = delete;
+
+  int device() const { return device_; }
+
+ private:
+  int device_;
+  bool has_pushed_;
+};
+
+}  // namespace stenciltune::core

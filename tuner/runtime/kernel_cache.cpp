@@ -1,0 +1,123 @@
+#include "runtime/kernel_cache.hpp"
+
+#include <map>
+#include <mutex>
+
+#include "base/text.hpp"
+#include "cuda/nvrtc.hpp"
+#include "problem/verdict.hpp"
+#include "runtime/context.hpp"
+#include "stencil/kernel_source.hpp"
+
+namespace stenciltune::core {
+namespace {
+
+constexpr std::uint64_t max_entry_bytes = 256 << 20;
+
+/// NVRTC's version is left out: every version gives the same results, and loading NVRTC to ask
+/// would take longer than the rest of a first launch.
+std::string entry_name(const Source& source, int architecture) {
+  return fmt::format(
+      "{}-sm{}.kernel",
+      content_hash(template_version() + join(source.options, " ") + source.kernel + source.text),
+      architecture);
+}
+
+/// An entry is a checksum of the rest, the kernel's symbol and a newline, and the cubin.
+std::string to_entry(const Binary& binary) {
+  const auto body = binary.entry + '\n' + binary.cubin;
+  return content_hash(body) + body;
+}
+
+std::optional<Binary> read_entry(const Path& file) {
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(file, ignored)) return std::nullopt;
+  try {
+    const auto bytes = read_file(file, max_entry_bytes);
+    const auto start = content_hash("").size();
+    const auto newline = bytes.find('\n', start);
+    if (newline == std::string::npos || !bytes.starts_with(content_hash(bytes.substr(start))))
+      return std::nullopt;
+    return Binary{bytes.substr(newline + 1), bytes.substr(start, newline - start), {}, {}};
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+CUkernel load(const Binary& binary) {
+  const auto& api = context_driver();
+  CUlibrary library = nullptr;
+  CUkernel kernel = nullptr;
+  CUfunction in_this_context = nullptr;
+  check(api.cuLibraryLoadData(&library, binary.cubin.data(), nullptr, nullptr, 0, nullptr, nullptr,
+                              0),
+        "loading a kernel");
+  check(api.cuLibraryGetKernel(&kernel, library, binary.entry.c_str()), "loading a kernel");
+  check(api.cuKernelGetFunction(&in_this_context, kernel), "loading a kernel");
+  return kernel;
+}
+
+struct LoadedKernel {
+  std::mutex mutex;
+  CUkernel kernel = nullptr;
+  std::uint32_t shared_bytes = 0;  ///< The most that it is allowed so far.
+};
+
+LoadedKernel& slot_for(const std::string& name, int device) {
+  static std::mutex mutex;
+  // Never destroyed, so that a launch from another object's destructor still finds it.
+  static auto& slots = *new std::map<std::pair<std::string, int>, LoadedKernel>;
+  const std::lock_guard lock(mutex);
+  return slots[{name, device}];
+}
+
+}  // namespace
+
+KernelCache::KernelCache(Path folder) : folder_(std::move(folder)) {
+  if (folder_.empty())
+    folder_ = environment_variable("STENCILTUNE_KERNEL_CACHE").value_or(cache_folder() / "kernels");
+}
+
+Binary KernelCache::binary(const Source& source, int architecture) const {
+  auto kept = read_entry(folder_ / entry_name(source, architecture));
+  return kept ? std::move(*kept) : compile_and_keep(source, architecture);
+}
+
+Binary KernelCache::compile_and_keep(const Source& source, int architecture) const {
+  auto compiled = compile(source, architecture);
+  if (compiled.cubin.empty()) {
+    fail(ErrorKind::failed, "the kernel does not compile: {}",
+         compile_failure(compiled.log).reason);
+  }
+  try {
+    std::error_code ignored;
+    std::filesystem::create_directories(folder_, ignored);
+    write_file(folder_ / entry_name(source, architecture), to_entry(compiled));
+  } catch (const Error&) {
+    // The next process compiles it again.
+  }
+  return compiled;
+}
+
+CUkernel KernelCache::kernel(const Source& source, const Gpu& gpu, int device,
+                             std::uint32_t shared_bytes) const {
+  auto& slot = slot_for(entry_name(source, gpu.architecture), device);
+  const std::lock_guard lock(slot.mutex);
+  if (slot.kernel == nullptr) {
+    try {
+      slot.kernel = load(binary(source, gpu.architecture));
+    } catch (const CudaError&) {  // A newer NVRTC than this driver knows may have made the entry.
+      slot.kernel = load(compile_and_keep(source, gpu.architecture));
+    }
+  }
+  if (shared_bytes > slot.shared_bytes) {
+    check(
+        context_driver().cuKernelSetAttribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                              static_cast<int>(shared_bytes), slot.kernel, device),
+        "asking for shared memory");
+    slot.shared_bytes = shared_bytes;
+  }
+  return slot.kernel;
+}
+
+}  // namespace stenciltune::core

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string_view>
+
+#include "runtime/lookup.hpp"
+
+namespace stenciltune::core {
+
+/// The GPU that a user means by all or part of a name: one that has winners, or else a known
+/// model. Any other name gives a GPU with limits that every supported one meets.
+Gpu named_gpu(std::string_view name, const std::vector<KnownWinner>& winners);
+
+}  // namespace stenciltune::core
