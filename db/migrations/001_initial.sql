@@ -19,6 +19,7 @@ CREATE TABLE jobs (
   copy_ms REAL,
   floor_ms REAL,
   plain_ms REAL,
+  arithmetic_ms REAL,          -- A fixed kernel of multiply-adds, timed beside the winner.
   tuned_at TEXT NOT NULL,      -- UTC.
   UNIQUE (problem, gpu, width, height, depth, steps, alignment, cache, code_version, nvrtc_version,
           origin)
@@ -38,8 +39,10 @@ CREATE TABLE trials (
   shared_bytes INTEGER NOT NULL,
   code_hash TEXT NOT NULL,
   confirmed INTEGER NOT NULL,
+  tried_at TEXT NOT NULL,       -- UTC.
   UNIQUE (job, configuration)
 );
 
 -- A job's winner is the first in this order.
-CREATE INDEX trials_by_rank ON trials (job, confirmed DESC, time_ms) WHERE status = 'correct';
+CREATE INDEX trials_by_rank ON trials (job, confirmed DESC, iif(confirmed, tried_at, '') DESC, time_ms)
+  WHERE status = 'correct';

@@ -85,6 +85,23 @@ extern "C" __global__ void checksum(const uint4* data, uint64 count, uint64* tot
   atomicAdd(total, sum);
 }
 
+/// Independent chains of multiply-adds, which run at the peak rate and touch no memory. Their sum
+/// is never negative: the store only keeps the compiler from dropping them.
+extern "C" __global__ void multiply_add(float factor, int rounds, float* unused) {
+  constexpr int chains = 8, links = 32;
+  float values[chains];
+  for (int i = 0; i < chains; ++i) values[i] = static_cast<float>(threadIdx.x + i);
+#pragma unroll 1
+  for (int round = 0; round < rounds; ++round) {
+#pragma unroll
+    for (int i = 0; i < chains * links; ++i)
+      values[i % chains] = __fmaf_rn(values[i % chains], factor, 1.0F);
+  }
+  float sum = 0;
+  for (int i = 0; i < chains; ++i) sum += values[i];
+  if (sum < 0) *unused = sum;
+}
+
 /// A thread a vector.
 extern "C" __global__ void copy(uint4* __restrict__ to, const uint4* __restrict__ from,
                                 uint64 count) {

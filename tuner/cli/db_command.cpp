@@ -1,19 +1,176 @@
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/options.hpp"
+#include "cli/output.hpp"
 #include "store/winners_file.hpp"
 
 namespace stenciltune::cli {
 namespace {
 
-struct ExportOptions {
+namespace fs = std::filesystem;
+
+struct SelectOptions {
   CommonOptions common;
+  std::vector<std::string> names;
   std::optional<std::string> output;
+
+  void declare(const Command& command) {
+    command.list("NAME", "", names, "Only the results of these names (default: all)");
+    command.option("--gpu", "NAME", common.gpu_name, "Only GPUs that have this in their name");
+    common.declare_store(command);
+  }
+
+  bool selects(const JobRecord& record) const {
+    return (names.empty() || std::count(names.begin(), names.end(), record.problem.name) > 0) &&
+           lower_case(record.gpu).find(lower_case(trim(common.gpu_name.value_or("")))) !=
+               std::string::npos;
+  }
 };
 
-ExitStatus run_export(const ExportOptions& given) {
-  const auto text = format_winners(given.common.open_store(Access::read).winners());
-  given.output ? write_file(*given.output, text) : fmt::print("{}", text);
+struct MergeOptions {
+  CommonOptions common;
+  std::vector<std::string> files;
+};
+
+std::vector<Winner> selected_winners(const SelectOptions& given) {
+  auto winners = given.common.open_store(Access::read).winners();
+  std::vector<std::string> known(winners.size());
+  std::transform(winners.begin(), winners.end(), known.begin(),
+                 [](const Winner& winner) { return winner.record.problem.name; });
+  std::sort(known.begin(), known.end());
+  known.erase(std::unique(known.begin(), known.end()), known.end());
+  for (const auto& name : given.names) {
+    if (!std::binary_search(known.begin(), known.end(), name))
+      refuse("the database has no winner named {}{}", quote(name), suggest(name, known));
+  }
+  std::erase_if(winners, [&](const Winner& winner) { return !given.selects(winner.record); });
+  sort_winners(winners);
+  return winners;
+}
+
+Row row_of(const Winner& winner) {
+  const auto& [record, trial] = winner;
+  const auto floor_ms = record.baseline.floor_ms;
+  std::vector<std::string> notes{describe(trial.configuration)};
+  if (record.origin != Origin::measured) {
+    notes.push_back("(" + to_string(record.origin) + ")");
+  } else if (!trial.is_confirmed) {
+    notes.emplace_back("(unconfirmed)");
+  }
+  if (record.cache == Cache::warm) notes.emplace_back("(warm cache)");
+  return {record.problem.name,
+          record.gpu,
+          to_string(record.job.size),
+          std::to_string(record.job.steps),
+          format_time(trial.timing.time_ms),
+          floor_ms ? fmt::format("{:.0f}%", 100 * *floor_ms / trial.timing.time_ms) : "-",
+          record.tuned_at.substr(0, record.tuned_at.find('T')),
+          join(notes, " ")};
+}
+
+ExitStatus run_list(const SelectOptions& given) {
+  const auto winners = selected_winners(given);
+  if (given.common.json) {
+    print_json({{"results", Json::parse(format_winners(winners)).at("winners")}});
+  } else if (winners.empty()) {
+    fmt::print("no results; 'tune' and 'db import' add some\n");
+  } else {
+    std::vector<Row> rows{{"name", "gpu", "size", "steps", "time", "of floor", "tuned", "winner"}};
+    for (const auto& winner : winners) rows.push_back(row_of(winner));
+    fmt::print("{}", format_table(rows));
+  }
   return done;
+}
+
+void write_export(const SelectOptions& given, const std::string& text) {
+  if (!given.output) return fmt::print("{}", text);
+  std::error_code absent;
+  if (fs::equivalent(*given.output, given.common.database.value_or(default_database_path()),
+                     absent))
+    refuse("{}: is the database itself; export to another file", *given.output);
+  write_file(*given.output, text);
+}
+
+ExitStatus run_export(const SelectOptions& given) {
+  const auto winners = selected_winners(given);
+  std::error_code absent;
+  if (winners.empty() && given.output && fs::is_regular_file(*given.output, absent) &&
+      !fs::is_empty(*given.output, absent))
+    refuse("{}: is left as it is, since there is no winner to export; check --db", *given.output);
+  write_export(given, format_winners(winners));
+  return done;
+}
+
+ExitStatus report(const Store::Merged& merged, const MergeOptions& given) {
+  if (given.common.json) {
+    print_json({{"jobs", merged.jobs},
+                {"changed_jobs", merged.changed_jobs},
+                {"changed_trials", merged.changed_trials}});
+  } else {
+    fmt::print("jobs read: {}; new or updated: {}; trials new or updated: {}\n", merged.jobs,
+               merged.changed_jobs, merged.changed_trials);
+  }
+  return done;
+}
+
+ExitStatus run_import(const MergeOptions& given) {
+  if (given.files.empty()) refuse("name a file to import");
+  // All are read first, so that a bad one does not even create the database.
+  std::vector<Winner> winners;
+  for (const auto& file : given.files) {
+    for (auto& winner : read_winners(file)) winners.push_back(std::move(winner));
+  }
+  const auto merged = given.common.open_store(Access::write).merge([&](const Store::AddJob& add) {
+    for (const auto& winner : winners) add(winner.record, {&winner.trial, 1});
+  });
+  return report(merged, given);
+}
+
+ExitStatus run_merge(const MergeOptions& given) {
+  if (given.files.empty()) refuse("name the databases to merge into the one that --db names");
+  // One at a time, since a fleet can leave more files than a process may hold open.
+  const auto for_each_source = [&](const std::function<void(const Store&)>& work) {
+    for (const auto& file : given.files) {
+      std::error_code absent;
+      if (!fs::exists(file, absent)) refuse("{}: no such database", printable(file));
+      work(Store(file, Access::read));
+    }
+  };
+  for_each_source([](const Store& source) { source.jobs(); });
+  const auto merged = given.common.open_store(Access::write).merge([&](const Store::AddJob& add) {
+    for_each_source([&](const Store& source) {
+      for (const auto& record : source.jobs()) add(record, source.trials(record));
+    });
+  });
+  return report(merged, given);
+}
+
+void declare_export(const Command& db) {
+  const auto command = db.subcommand("export", "Write the winners as sorted text");
+  auto& options = command.runs(run_export);
+  command.option("-o,--output", "FILE", options.output,
+                 "Where to write (default: standard output)");
+  options.declare(command);
+  command.examples({"stenciltune db export -o baseline.json"});
+}
+
+void declare_import(const Command& db) {
+  const auto command = db.subcommand("import", "Add the results in files to the database");
+  auto& options = command.runs(run_import);
+  command.list("FILE", "", options.files, "Winners files, as 'db export' writes them");
+  options.common.declare_store(command);
+  command.examples({"stenciltune db import baseline.json"});
+}
+
+void declare_merge(const Command& db) {
+  const auto command = db.subcommand("merge", "Add every job and trial of other databases");
+  auto& options = command.runs(run_merge);
+  command.list("DATABASE", "", options.files, "Databases to read");
+  options.common.declare_store(command);
+  command.examples({"stenciltune db merge shards/*.db --db team.db"});
 }
 
 }  // namespace
@@ -21,11 +178,11 @@ ExitStatus run_export(const ExportOptions& given) {
 void declare_db(const Command& program) {
   const auto db = program.subcommand("db", "Manage stored results");
   db.require_subcommand();
-  const auto command = db.subcommand("export", "Write the winners as sorted text");
-  auto& options = command.runs(run_export);
-  command.option("-o,--output", "FILE", options.output,
-                 "Where to write (default: standard output)");
-  options.common.declare_store(command);
+  const auto list = db.subcommand("list", "Show each job's winner");
+  list.runs(run_list).declare(list);
+  declare_export(db);
+  declare_import(db);
+  declare_merge(db);
 }
 
 }  // namespace stenciltune::cli

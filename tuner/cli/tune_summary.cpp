@@ -50,7 +50,8 @@ Row row_of(const Tuned& tuned) {
     return row;
   }
   const double time = tuned.best->timing.time_ms;
-  const auto& [copy_ms, floor_ms, plain_ms] = record.baseline;
+  const auto floor_ms = record.baseline.floor_ms;
+  const auto plain_ms = record.baseline.plain_ms;
   row.insert(row.end(), {format_time(time),
                          record.bytes ? fmt::format("{:.0f}", static_cast<double>(*record.bytes) *
                                                                   record.job.steps / time / 1e6)

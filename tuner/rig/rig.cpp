@@ -48,6 +48,15 @@ Reply Rig::answer(const ValidateRequest& request) {
   });
 }
 
+Reply Rig::time(std::vector<Timed> subjects, const TimingPlan& plan) {
+  if (!plan.with_arithmetic) return {.timings = timer_.time(subjects, plan)};
+  subjects.push_back({[this](std::size_t /*copy*/) { kernels_.multiply_add(); }});
+  auto timings = timer_.time(subjects, plan);
+  const auto arithmetic = timings.back();
+  timings.pop_back();
+  return {.timings = timings, .arithmetic = arithmetic};
+}
+
 Reply Rig::answer(const TimeRequest& request) {
   return judged([&] {
     auto& workload = workloads_.at(request.slot);
@@ -59,7 +68,7 @@ Reply Rig::answer(const TimeRequest& request) {
                           },
                           buffers.size(), workload.bytes()});
     }
-    if (request.copy_bytes == 0) return Reply{.timings = timer_.time(subjects, request.plan)};
+    if (request.copy_bytes == 0) return time(subjects, request.plan);
 
     // The floor is the faster of the driver's copy and a kernel's.
     const auto half = round_up<std::uint64_t>(request.copy_bytes / 2, 256);
@@ -73,11 +82,12 @@ Reply Rig::answer(const TimeRequest& request) {
     subjects.push_back(
         {[&](std::size_t copy) { kernels_.copy(from(copy) + half, from(copy), half); }, copies,
          2 * half});
-    auto timings = timer_.time(subjects, request.plan);
+    auto reply = time(subjects, request.plan);
+    auto& timings = reply.timings;
     const auto by_kernel = timings.back();
     timings.pop_back();
     if (by_kernel.time_ms < timings.back().time_ms) timings.back() = by_kernel;
-    return Reply{.timings = timings};
+    return reply;
   });
 }
 

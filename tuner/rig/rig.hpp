@@ -23,6 +23,7 @@ class Rig {
   /// Turns a CUDA error into a verdict on the kernel that caused it.
   Reply judged(const std::function<Reply()>& work) const;
   std::shared_ptr<const Kernel> kernel_of(const Binary& binary);
+  Reply time(std::vector<Timed> subjects, const TimingPlan& plan);
 
   Stream stream_;
   RigKernels kernels_;

@@ -67,6 +67,13 @@ void RigKernels::copy(CUdeviceptr to, CUdeviceptr from, std::uint64_t bytes) con
   launch("copy", bytes / vector_bytes, to, from, bytes / vector_bytes);
 }
 
+void RigKernels::multiply_add() const {
+  constexpr std::uint64_t threads_per_multiprocessor = 1024;
+  constexpr int rounds = 96;
+  launch("multiply_add", multiprocessors_ * threads_per_multiprocessor, 0.5F, rounds,
+         CUdeviceptr{0});
+}
+
 RigKernels::Difference RigKernels::compare(CUdeviceptr got, CUdeviceptr expected,
                                            std::uint64_t bytes, ElementType type) const {
   launch("compare", looping_threads(bytes / vector_bytes), got, expected, bytes / vector_bytes,

@@ -15,6 +15,9 @@ class RigKernels {
   void complement(CUdeviceptr to, CUdeviceptr from, std::uint64_t bytes) const;
   void copy(CUdeviceptr to, CUdeviceptr from, std::uint64_t bytes) const;
 
+  /// A fixed amount of arithmetic. Stored results hold its time, so it must never change.
+  void multiply_add() const;
+
   struct Difference {
     std::uint64_t count;
     std::uint64_t first_offset;

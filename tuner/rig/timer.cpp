@@ -50,7 +50,8 @@ Timer::Series Timer::prepare(const Timed& subject, const TimingPlan& plan) {
   if (plan.best_ms > 0 && first_ms > std::max(long_run_ms, 2 * plan.best_ms))
     return {nullptr, 1, {first_ms}};
 
-  const bool evicts = plan.cache == Cache::cold && subject.copies * subject.bytes < 2 * l2_bytes_;
+  const bool evicts = plan.cache == Cache::cold && subject.bytes > 0 &&
+                      subject.copies * subject.bytes < 2 * l2_bytes_;
   if (evicts && evictor_.size() == 0) evictor_ = DeviceMemory(2 * l2_bytes_);
   Series series;
   const auto wanted =

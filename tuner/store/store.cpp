@@ -4,6 +4,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/text.hpp"
+
 namespace stenciltune::core {
 namespace {
 
@@ -14,6 +16,31 @@ const std::string job_key =
     "origin";
 const std::string job_id =
     "(SELECT id FROM jobs WHERE (" + job_key + ") = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?))";
+
+// The columns outside the keys. Merging compares them in this order, so the date comes first.
+const std::string job_values =
+    "tuned_at, name, architecture, driver_version, bytes, copy_ms, floor_ms, plain_ms, "
+    "arithmetic_ms";
+const std::string trial_values =
+    "tried_at, confirmed, status, reason, time_ms, spread, registers, spill_bytes, shared_bytes, "
+    "code_hash";
+
+/// Which of two rows with one key stays. The greater is the same one in any order of merging.
+enum class Keep { newcomer, greater };
+
+/// `pattern` for each of the columns, with the column's name in place of @.
+std::string for_columns(const std::string& columns, const std::string& pattern) {
+  auto parts = split(columns, ',');
+  for (auto& part : parts) part = replace_all(pattern, "@", trim(part));
+  return join(parts, ", ");
+}
+
+std::string on_conflict(const std::string& values, Keep keep) {
+  auto clause = fmt::format(" ON CONFLICT DO UPDATE SET {}", for_columns(values, "@ = excluded.@"));
+  if (keep == Keep::newcomer) return clause;
+  return fmt::format("{} WHERE ({}) > ({})", clause, for_columns(values, "ifnull(excluded.@, -1)"),
+                     for_columns(values, "ifnull(@, -1)"));
+}
 
 /// Binds values to a statement's parameters, one after another.
 class Binder {
@@ -66,7 +93,7 @@ JobRecord job_in(const Statement& row) {
           integer("driver_version"),
           optional_column<std::int64_t>(row, "bytes"),
           {optional_column<double>(row, "copy_ms"), optional_column<double>(row, "floor_ms"),
-           optional_column<double>(row, "plain_ms")},
+           optional_column<double>(row, "plain_ms"), optional_column<double>(row, "arithmetic_ms")},
           text("tuned_at"),
           parse_origin(text("origin"))};
 }
@@ -79,49 +106,74 @@ Trial trial_in(const Statement& row) {
           {row.getColumn("time_ms").getDouble(), row.getColumn("spread").getDouble()},
           {integer("registers"), integer("spill_bytes"), integer("shared_bytes")},
           text("code_hash"),
-          integer("confirmed") != 0};
+          integer("confirmed") != 0,
+          text("tried_at")};
 }
 
-void save_job(SQLite::Database& db, const JobRecord& r) {
-  Statement upsert(
-      db, "INSERT INTO jobs (" + job_key + R"(, name, architecture, driver_version, bytes, copy_ms,
-                         floor_ms, plain_ms, tuned_at)
-                       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19)
-                       ON CONFLICT DO UPDATE SET (name, architecture, driver_version, bytes, copy_ms,
-                         floor_ms, plain_ms, tuned_at) = (?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19))");
-  Binder(upsert).key(r)(r.problem.name, r.architecture, r.driver_version, r.bytes,
-                        r.baseline.copy_ms, r.baseline.floor_ms, r.baseline.plain_ms, r.tuned_at);
-  upsert.exec();
+/// These two return how many rows they wrote.
+int save_job(SQLite::Database& db, const JobRecord& r, Keep keep) {
+  const auto columns = job_key + ", " + job_values;
+  Statement upsert(db, fmt::format("INSERT INTO jobs ({}) VALUES ({}){}", columns,
+                                   for_columns(columns, "?"), on_conflict(job_values, keep)));
+  Binder(upsert).key(r)(r.tuned_at, r.problem.name, r.architecture, r.driver_version, r.bytes,
+                        r.baseline.copy_ms, r.baseline.floor_ms, r.baseline.plain_ms,
+                        r.baseline.arithmetic_ms);
+  return upsert.exec();
 }
 
-void save_trials(SQLite::Database& db, const JobRecord& record, std::span<const Trial> trials) {
+int save_trials(SQLite::Database& db, const JobRecord& record, std::span<const Trial> trials,
+                Keep keep) {
   Statement upsert(
-      db, R"(INSERT INTO trials (job, configuration, status, reason, time_ms, spread, registers,
-                            spill_bytes, shared_bytes, code_hash, confirmed)
-                          VALUES ()" +
-              job_id + R"(, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20, ?21)
-                          ON CONFLICT DO UPDATE SET (status, reason, time_ms, spread, registers, spill_bytes,
-                            shared_bytes, code_hash, confirmed) = (?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20, ?21))");
+      db,
+      fmt::format("INSERT INTO trials (job, configuration, {}) VALUES ({}, ?, {}){}", trial_values,
+                  job_id, for_columns(trial_values, "?"), on_conflict(trial_values, keep)));
+  int written = 0;
   for (const auto& trial : trials) {
     const auto if_correct = [&](double value) {
       return trial.verdict.is_correct() ? std::optional(value) : std::nullopt;
     };
+    const bool keeps_date = keep == Keep::greater && !trial.tried_at.empty();
     Binder(upsert).key(record)(
-        to_text(configuration_to_json(trial.configuration)), to_string(trial.verdict.status),
-        trial.verdict.reason, if_correct(trial.timing.time_ms), if_correct(trial.timing.spread),
-        trial.resources.registers, trial.resources.spill_bytes, trial.resources.shared_bytes,
-        trial.code_hash, trial.is_confirmed ? 1 : 0);
-    upsert.exec();
+        to_text(configuration_to_json(trial.configuration)),
+        keeps_date ? trial.tried_at : record.tuned_at, trial.is_confirmed ? 1 : 0,
+        to_string(trial.verdict.status), trial.verdict.reason, if_correct(trial.timing.time_ms),
+        if_correct(trial.timing.spread), trial.resources.registers, trial.resources.spill_bytes,
+        trial.resources.shared_bytes, trial.code_hash);
+    written += upsert.exec();
   }
+  return written;
 }
 
 }  // namespace
 
 void Store::save(const JobRecord& record, std::span<const Trial> trials) {
   database_.write([&](SQLite::Database& db) {
-    save_job(db, record);
-    save_trials(db, record, trials);
+    save_job(db, record, Keep::newcomer);
+    save_trials(db, record, trials, Keep::newcomer);
   });
+}
+
+Store::Merged Store::merge(const std::function<void(const AddJob&)>& add_all) {
+  Merged merged;
+  database_.write([&](SQLite::Database& db) {
+    add_all([&](const JobRecord& record, std::span<const Trial> trials) {
+      const int job_rows = save_job(db, record, Keep::greater);
+      const int trial_rows = save_trials(db, record, trials, Keep::greater);
+      ++merged.jobs;
+      if (job_rows + trial_rows > 0) ++merged.changed_jobs;
+      merged.changed_trials += trial_rows;
+    });
+  });
+  return merged;
+}
+
+std::vector<JobRecord> Store::jobs() const {
+  std::vector<JobRecord> found;
+  database_.read([&](SQLite::Database& db) {
+    Statement query(db, "SELECT * FROM jobs ORDER BY name, gpu, width, height, depth, " + job_key);
+    while (query.executeStep()) found.push_back(job_in(query));
+  });
+  return found;
 }
 
 std::vector<Trial> Store::trials(const JobRecord& record) const {
@@ -139,7 +191,8 @@ std::vector<Winner> Store::winners(const std::optional<std::string>& problem_con
   database_.read([&](SQLite::Database& db) {
     Statement query(db, std::string(R"(SELECT * FROM jobs JOIN trials ON trials.id = (
                                          SELECT id FROM trials WHERE job = jobs.id AND status = 'correct'
-                                         ORDER BY confirmed DESC, time_ms LIMIT 1))") +
+                                         ORDER BY confirmed DESC, iif(confirmed, tried_at, '') DESC,
+                                           time_ms, configuration LIMIT 1))") +
                             (problem_content ? " WHERE problem = ?" : ""));
     if (problem_content) query.bind(1, *problem_content);
     while (query.executeStep()) found.push_back({job_in(query), trial_in(query)});

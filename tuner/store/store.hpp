@@ -16,9 +16,21 @@ class Store {
   /// Adds or updates a job and some of its trials, all or nothing.
   void save(const JobRecord& record, std::span<const Trial> trials);
 
+  using AddJob = std::function<void(const JobRecord&, std::span<const Trial>)>;
+  struct Merged {
+    std::int64_t jobs = 0;
+    std::int64_t changed_jobs = 0;
+    std::int64_t changed_trials = 0;
+  };
+  /// Takes in the jobs that `add_all` passes on, all or nothing. Of two records of one job or one
+  /// trial the later stays, so neither the order of merging nor a repeat makes a difference.
+  Merged merge(const std::function<void(const AddJob&)>& add_all);
+
+  /// By name, GPU and size.
+  std::vector<JobRecord> jobs() const;
   /// In the order in which they were first tried.
   std::vector<Trial> trials(const JobRecord& record) const;
-  /// Of each job that has a correct trial: the fastest confirmed one, or else the fastest.
+  /// Of each job that has a correct trial: the last confirmed one, or else the fastest.
   std::vector<Winner> winners(const std::optional<std::string>& problem_content = {}) const;
 
  private:

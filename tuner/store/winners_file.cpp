@@ -38,6 +38,7 @@ std::string line_of(const Winner& winner) {
   put_real("time_ms", trial.timing.time_ms);
   put_real("floor_ms", record.baseline.floor_ms);
   put_real("copy_ms", record.baseline.copy_ms);
+  put_real("arithmetic_ms", record.baseline.arithmetic_ms);
   put_real("plain_ms", record.baseline.plain_ms);
   put_real("spread", trial.timing.spread);
   put("configuration", configuration_to_json(trial.configuration));
@@ -58,6 +59,23 @@ std::string line_of(const Winner& winner) {
   return "{" + join(members, ", ") + "}";
 }
 
+/// Dates are compared as text, so they must all be written alike.
+bool is_date(std::string text) {
+  std::replace_if(
+      text.begin(), text.end(), [](char c) { return c >= '0' && c <= '9'; }, '0');
+  return text == "0000-00-00T00:00:00Z";
+}
+
+void check_ranges(const Field& row) {
+  if (const auto date = row.at("tuned_at"); !date.text().empty() && !is_date(date.text()))
+    date.reject("expected a date such as 2026-01-31T12:00:00Z, not " + quote(date.text()));
+  if (const auto spread = row.at("spread"); !(spread.real() >= 0 && std::isfinite(spread.real())))
+    spread.reject("a spread must be 0 or more");
+  if (const auto alignment = row.at("alignment");
+      full_alignment % alignment.integer(1, full_alignment) != 0)
+    alignment.reject("an alignment must be a power of two");
+}
+
 Winner winner_in(const Field& field) {
   const auto text = [&](const char* key) { return field.at(key).text(); };
   const auto integer = [&](const char* key, int least = 0) {
@@ -72,6 +90,7 @@ Winner winner_in(const Field& field) {
     return value ? std::optional(time(*value)) : std::nullopt;
   };
   const auto bytes = field.find("bytes");
+  check_ranges(field);
   return field.within([&] {
     return Winner{
         {{text("name"), text("problem"), text("code_version")},
@@ -83,7 +102,8 @@ Winner winner_in(const Field& field) {
          integer("driver_version"),
          bytes ? std::optional(bytes->integer(0, std::numeric_limits<std::int64_t>::max()))
                : std::nullopt,
-         {optional_time("copy_ms"), optional_time("floor_ms"), optional_time("plain_ms")},
+         {optional_time("copy_ms"), optional_time("floor_ms"), optional_time("plain_ms"),
+          optional_time("arithmetic_ms")},
          text("tuned_at"),
          field.find("origin") ? parse_origin(text("origin")) : Origin::measured},
         {configuration_from_json(field.at("configuration").json()),
@@ -97,9 +117,13 @@ Winner winner_in(const Field& field) {
 
 }  // namespace
 
+void sort_winners(std::vector<Winner>& winners) {
+  std::stable_sort(winners.begin(), winners.end(),
+                   [](const Winner& a, const Winner& b) { return sort_key(a) < sort_key(b); });
+}
+
 std::string format_winners(std::vector<Winner> winners) {
-  std::sort(winners.begin(), winners.end(),
-            [](const Winner& a, const Winner& b) { return sort_key(a) < sort_key(b); });
+  sort_winners(winners);
   std::vector<std::string> lines(winners.size());
   std::transform(winners.begin(), winners.end(), lines.begin(), line_of);
   return fmt::format("{{\"format\": \"{}\", \"version\": {}, \"winners\": [\n{}\n]}}\n",
@@ -107,6 +131,8 @@ std::string format_winners(std::vector<Winner> winners) {
 }
 
 std::vector<Winner> parse_winners(std::string_view text, const std::string& origin) {
+  if (text.starts_with("SQLite format"))
+    refuse("{}: is a database, not a winners file; 'db merge' and 'db export' read it", origin);
   const auto json = parse_json(text, origin);
   const Field root(json, origin);
   const auto format = root.find("format");
@@ -117,6 +143,11 @@ std::vector<Winner> parse_winners(std::string_view text, const std::string& orig
   std::vector<Winner> winners;
   for (const auto& field : root.at("winners").items()) winners.push_back(winner_in(field));
   return winners;
+}
+
+std::vector<Winner> read_winners(const Path& path) {
+  constexpr std::uint64_t max_bytes = 64 << 20;
+  return parse_winners(read_file(path, max_bytes), path.string());
 }
 
 const std::vector<Winner>& shipped_winners() {

@@ -15,6 +15,12 @@ double timeout_for(double plain_ms) { return 2 + 200 * plain_ms / 1e3; }
 
 }  // namespace
 
+bool is_timed_in_full(const Job& job, double time_ms) {
+  constexpr double max_full_run_ms = 2000;
+  constexpr int max_full_run_steps = 20'000;
+  return job.steps <= max_full_run_steps && time_ms <= max_full_run_ms;
+}
+
 GpuRunner::GpuRunner(Session& session, const Problem& problem, const Job& job, Cache cache)
     : session_(session),
       problem_(problem),
@@ -72,7 +78,9 @@ Reply GpuRunner::time(std::vector<Executable> executables, TimingPlan plan, bool
   const double timeout = timeout_seconds_ * static_cast<double>(1 + executables.size());
   plan.cache = cache_;
   plan.best_ms /= scale;
+  plan.with_arithmetic = with_copy;
   auto reply = slot_.time(std::move(executables), plan, cost ? cost->bytes : 0, timeout);
+  if (reply.arithmetic.time_ms > 0) baseline_.arithmetic_ms = reply.arithmetic.time_ms;
   if (cost && reply.verdict.is_correct()) {
     baseline_.copy_ms = reply.timings.back().time_ms;
     reply.timings.pop_back();
@@ -138,11 +146,9 @@ std::vector<Trial> GpuRunner::run_off(std::vector<Trial> leaders) {
 }
 
 Trial GpuRunner::confirm(Trial trial) {
-  constexpr double max_full_run_ms = 2000;
-  constexpr int max_full_run_steps = 20'000;
   trial.verdict = checks_.check_all(trial.configuration, timeout_seconds_);
   if (trial.verdict.is_correct() && job_.steps != short_job_.steps &&
-      job_.steps <= max_full_run_steps && trial.timing.time_ms <= max_full_run_ms) {
+      is_timed_in_full(job_, trial.timing.time_ms)) {
     const auto reply = slot_.time({executable_of(prepare(trial.configuration, job_))}, {cache_, 3},
                                   0, first_timeout_seconds);
     trial.verdict = reply.verdict;

@@ -6,6 +6,9 @@
 
 namespace stenciltune::core {
 
+/// Whether a winner is timed over all the job's steps, rather than scaled up from a few.
+bool is_timed_in_full(const Job& job, double time_ms);
+
 /// Compiles, validates and times the candidates of one job.
 class GpuRunner : public Runner {
  public:

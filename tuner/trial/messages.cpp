@@ -17,14 +17,14 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Buffer, name, type, bytes, role, rows, conten
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Verdict, status, reason)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Timing, time_ms, spread)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Executable, binary, launches)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TimingPlan, cache, samples, sample_ms, best_ms)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TimingPlan, cache, samples, sample_ms, best_ms, with_arithmetic)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileRequest, source, architecture)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OpenRequest, device)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoadRequest, slot, label, buffers, reference)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(UnloadRequest, slot)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ValidateRequest, slot, executable)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TimeRequest, slot, executables, plan, copy_bytes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reply, error, error_kind, verdict, binary, gpu, timings)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reply, error, error_kind, verdict, binary, gpu, timings, arithmetic)
 // clang-format on
 
 namespace {

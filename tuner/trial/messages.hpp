@@ -19,6 +19,8 @@ struct TimingPlan {
   double sample_ms = 0.5;  ///< Short jobs are repeated to fill this.
   /// Sampling ends early for a program that is clearly slower than this. 0 for never.
   double best_ms = 0;
+  /// Whether the fixed arithmetic kernel takes turns with the others.
+  bool with_arithmetic = false;
 };
 
 // What a worker process can be asked.
@@ -62,6 +64,7 @@ struct Reply {
   Binary binary = {};
   Gpu gpu = {};
   std::vector<Timing> timings = {};
+  Timing arithmetic = {};
 };
 
 std::string encode(const Request& request);

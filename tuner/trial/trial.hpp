@@ -26,6 +26,8 @@ struct Baseline {
   std::optional<double> copy_ms;   ///< One copy of the job's traffic.
   std::optional<double> floor_ms;  ///< The larger of that and its arithmetic at the peak rate.
   std::optional<double> plain_ms;
+  /// A fixed kernel of multiply-adds, which tells how fast this card computes.
+  std::optional<double> arithmetic_ms = {};
 };
 
 /// One candidate, tried.
@@ -37,6 +39,7 @@ struct Trial {
   std::string code_hash = {};
   /// It won a run-off, and was right at every awkward size and alignment.
   bool is_confirmed = false;
+  std::string tried_at = {};  ///< Set by the store.
 };
 
 /// Tries candidates, on a GPU or against a recording.

@@ -106,6 +106,7 @@ class FakeRig {
       reply.timings.push_back({time_of(executable), 0.001});
     }
     if (request.copy_bytes != 0) reply.timings.push_back({0.09, 0.001});
+    if (request.plan.with_arithmetic) reply.arithmetic = {0.1, 0.001};
     return reply;
   }
 
