@@ -82,12 +82,15 @@ std::optional<Number> optional_column(const Statement& row, const char* name) {
 JobRecord job_in(const Statement& row) {
   const auto text = [&](const char* name) { return row.getColumn(name).getString(); };
   const auto integer = [&](const char* name) { return row.getColumn(name).getInt(); };
+  // Outside the nested braces, whose strings GCC 12 would destroy twice if these threw.
+  const auto cache = parse_cache(text("cache"));
+  const auto origin = parse_origin(text("origin"));
   return {{text("name"), text("problem"), text("code_version")},
           text("gpu"),
           {{integer("width"), integer("height"), integer("depth")},
            integer("steps"),
            integer("alignment")},
-          parse_cache(text("cache")),
+          cache,
           text("nvrtc_version"),
           integer("architecture"),
           integer("driver_version"),
@@ -95,7 +98,7 @@ JobRecord job_in(const Statement& row) {
           {optional_column<double>(row, "copy_ms"), optional_column<double>(row, "floor_ms"),
            optional_column<double>(row, "plain_ms"), optional_column<double>(row, "arithmetic_ms")},
           text("tuned_at"),
-          parse_origin(text("origin"))};
+          origin};
 }
 
 Trial trial_in(const Statement& row) {

@@ -91,28 +91,33 @@ Winner winner_in(const Field& field) {
   };
   const auto bytes = field.find("bytes");
   check_ranges(field);
-  return field.within([&] {
-    return Winner{
-        {{text("name"), text("problem"), text("code_version")},
-         text("gpu"),
-         {parse_size(text("size")), integer("steps", 1), integer("alignment", 1)},
-         parse_cache(text("cache")),
-         text("nvrtc_version"),
-         integer("architecture"),
-         integer("driver_version"),
-         bytes ? std::optional(bytes->integer(0, std::numeric_limits<std::int64_t>::max()))
-               : std::nullopt,
-         {optional_time("copy_ms"), optional_time("floor_ms"), optional_time("plain_ms"),
-          optional_time("arithmetic_ms")},
-         text("tuned_at"),
-         field.find("origin") ? parse_origin(text("origin")) : Origin::measured},
-        {configuration_from_json(field.at("configuration").json()),
-         {},
-         {time(field.at("time_ms")), field.at("spread").real()},
-         {integer("registers"), integer("spill_bytes"), integer("shared_bytes")},
-         text("code_hash"),
-         field.at("confirmed").literal().truth()}};
+  // Member by member: if a nested braced initializer throws, GCC 12 destroys its strings twice.
+  Winner winner;
+  field.within([&] {
+    auto& record = winner.record;
+    record.problem.name = text("name");
+    record.problem.content = text("problem");
+    record.problem.code_version = text("code_version");
+    record.gpu = text("gpu");
+    record.job = {parse_size(text("size")), integer("steps", 1), integer("alignment", 1)};
+    record.cache = parse_cache(text("cache"));
+    record.nvrtc_version = text("nvrtc_version");
+    record.architecture = integer("architecture");
+    record.driver_version = integer("driver_version");
+    if (bytes) record.bytes = bytes->integer(0, std::numeric_limits<std::int64_t>::max());
+    record.baseline = {optional_time("copy_ms"), optional_time("floor_ms"),
+                       optional_time("plain_ms"), optional_time("arithmetic_ms")};
+    record.tuned_at = text("tuned_at");
+    if (field.find("origin")) record.origin = parse_origin(text("origin"));
+
+    auto& trial = winner.trial;
+    trial.configuration = configuration_from_json(field.at("configuration").json());
+    trial.timing = {time(field.at("time_ms")), field.at("spread").real()};
+    trial.resources = {integer("registers"), integer("spill_bytes"), integer("shared_bytes")};
+    trial.code_hash = text("code_hash");
+    trial.is_confirmed = field.at("confirmed").literal().truth();
   });
+  return winner;
 }
 
 }  // namespace
