@@ -41,6 +41,7 @@ std::string read_file(const Path& path, std::uint64_t max_bytes) {
   const auto size = fs::file_size(path, not_regular);
   bool too_long = !not_regular && size > max_bytes;
   std::string bytes;
+  if (!not_regular && !too_long) bytes.reserve(size);
   std::array<char, 65536> block{};
   while (!too_long) {
     const auto count = std::fread(block.data(), 1, block.size(), file.get());

@@ -6,7 +6,8 @@
 
 #include <algorithm>
 #include <charconv>
-#include <numeric>
+
+#include "base/spelling.hpp"
 
 namespace stenciltune::core {
 namespace {
@@ -20,27 +21,6 @@ std::optional<Number> parse_number(std::string_view text) {
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
   if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
   return value;
-}
-
-/// Edit distance, in which swapping two neighbours is one edit.
-std::size_t edit_distance(std::string_view a, std::string_view b) {
-  std::vector<std::size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  auto previous = row;
-  auto before_previous = row;
-  for (std::size_t i = 1; i <= a.size(); ++i) {
-    before_previous.swap(previous);
-    previous.swap(row);
-    row[0] = i;
-    for (std::size_t j = 1; j <= b.size(); ++j) {
-      row[j] = std::min(
-          {previous[j] + 1, row[j - 1] + 1, previous[j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1)});
-      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) {
-        row[j] = std::min(row[j], before_previous[j - 2] + 1);
-      }
-    }
-  }
-  return row.back();
 }
 
 }  // namespace
@@ -116,17 +96,8 @@ std::string quote(std::string_view text) {
 
 std::string suggest(std::string_view given, const std::vector<std::string>& known) {
   constexpr std::size_t max_listed = 24;
-  const auto wanted = lower_case(given.substr(0, max_quoted_length));
-  const std::string* closest = nullptr;
-  std::size_t smallest = std::max<std::size_t>(1, wanted.size() / 3) + 1;
-  for (const auto& name : known) {
-    const auto distance = edit_distance(wanted, lower_case(name.substr(0, max_quoted_length)));
-    if (distance < smallest) {
-      smallest = distance;
-      closest = &name;
-    }
-  }
-  if (closest != nullptr) return fmt::format("; did you mean {}?", quote(*closest));
+  if (const auto closest = closest_spelling(given, known))
+    return fmt::format("; did you mean {}?", quote(*closest));
   if (known.empty() || known.size() > max_listed) return "";
   return "; expected one of " + printable(join(known, ", "));
 }

@@ -26,6 +26,11 @@ std::vector<Path> files_for(const std::vector<std::string>& names,
   }
   for (std::size_t i = 0; i < names.size(); ++i) {
     if (files[i].empty()) refuse("{} {}=FILE is missing", flag, names[i]);
+    for (std::size_t other = 0; flag == "--out" && other < i; ++other) {
+      if (files[other].lexically_normal() == files[i].lexically_normal())
+        refuse("'{}' and '{}' would both be written to {}", names[other], names[i],
+               files[i].string());
+    }
   }
   return files;
 }

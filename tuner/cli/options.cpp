@@ -1,5 +1,8 @@
 #include "cli/options.hpp"
 
+#include <sys/time.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <csignal>
 
@@ -11,6 +14,21 @@ namespace stenciltune::cli {
 namespace {
 
 StopFlag stop_requested = false;
+
+void end_now(int /*signal*/) {
+  constexpr std::string_view message = "stenciltune: interrupted\n";
+  [[maybe_unused]] const auto written = write(STDERR_FILENO, message.data(), message.size());
+  _exit(interrupted);
+}
+
+/// Work that never looks at the flag, such as a wait for a locked database, is cut off soon after.
+/// That is safe: the best trial is already stored, and workers end with their parent.
+void request_stop(int /*signal*/) {
+  if (stop_requested.exchange(true)) return;
+  constexpr itimerval grace{.it_interval = {}, .it_value = {.tv_sec = 0, .tv_usec = 850'000}};
+  std::signal(SIGALRM, end_now);
+  setitimer(ITIMER_REAL, &grace, nullptr);
+}
 
 std::optional<int> counted(const char* flag, std::optional<std::int64_t> value, int most) {
   if (value && (*value < 1 || *value > most))
@@ -104,8 +122,7 @@ Configuration parse_settings(const std::vector<std::string>& settings) {
 }
 
 const StopFlag* stop_on_signals() {
-  for (const int signal : {SIGINT, SIGTERM})
-    std::signal(signal, [](int) { stop_requested = true; });
+  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, request_stop);
   return &stop_requested;
 }
 

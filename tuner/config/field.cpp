@@ -5,6 +5,7 @@
 #include <limits>
 #include <nlohmann/json.hpp>
 
+#include "base/spelling.hpp"
 #include "base/text.hpp"
 #include "expr/evaluate.hpp"
 #include "expr/lexer.hpp"
@@ -68,8 +69,13 @@ std::optional<Field> Field::find(const std::string& key) const {
 
 Field Field::at(const std::string& key) const {
   auto field = find(key);
-  if (!field) reject(fmt::format("the key '{}' is missing", key));
-  return *field;
+  if (field) return *field;
+  for (const auto& member : json_->items()) {
+    if (is_misspelling(member.key(), key))
+      reject(
+          fmt::format("the key '{}' is missing; is {} meant to be it?", key, quote(member.key())));
+  }
+  reject(fmt::format("the key '{}' is missing", key));
 }
 
 std::vector<std::pair<std::string, Field>> Field::members() const {

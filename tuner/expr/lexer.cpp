@@ -54,6 +54,11 @@ Token scan_number(std::string_view rest, int column) {
 Token scan_word(std::string_view rest, int column) {
   const auto length = std::find_if_not(rest.begin(), rest.end(), is_word_character) - rest.begin();
   const auto word = rest.substr(0, length);
+  constexpr std::size_t max_name_length = 200;
+  if (word.size() > max_name_length) {
+    throw ExpressionError(column, fmt::format("this name is longer than the limit of {} characters",
+                                              max_name_length));
+  }
   if (word == "True" || word == "true") return {Token::Kind::literal, word, column, true};
   if (word == "False" || word == "false") return {Token::Kind::literal, word, column, false};
   return {is_keyword(word) ? Token::Kind::punctuation : Token::Kind::name, word, column};

@@ -17,11 +17,9 @@ struct Value::Items {
 Value::Value(List items) {
   Items made{std::move(items)};
   for (const auto& item : made.values) {
-    ++made.full_length;
-    if (const auto* inner = std::get_if<SharedList>(&item.data_)) {
+    made.full_length += 1 + item.full_length();
+    if (const auto* inner = std::get_if<SharedList>(&item.data_))
       made.depth = std::max(made.depth, (*inner)->depth + 1);
-      made.full_length += (*inner)->full_length;
-    }
   }
   if (made.depth > max_list_depth) refuse("lists nest deeper than the limit of {}", max_list_depth);
   check_list_length(static_cast<double>(made.full_length));

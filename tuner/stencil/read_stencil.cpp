@@ -4,12 +4,30 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "base/spelling.hpp"
 #include "base/text.hpp"
 #include "expr/lexer.hpp"
+#include "expr/parser.hpp"
 #include "stencil/language.hpp"
 
 namespace stenciltune::core {
 namespace {
+
+const std::vector<std::string> stencil_keys{"Inputs",    "Outputs", "Channels",   "Constants",
+                                            "Arguments", "Let",     "Border",     "BorderValue",
+                                            "Steps",     "Sizes",   "ComputeType"};
+
+/// Other tools' sections may stand beside ours, but not a slip that would be ignored in silence.
+void check_sections(const Field& root) {
+  for (const auto& [key, section] : root.members()) {
+    if (std::count(stencil_keys.begin(), stencil_keys.end(), key) > 0)
+      section.reject("this key belongs inside the Stencil section");
+    for (const auto* known : {"General", "ConfigurationSpace", "Search", "Budget"}) {
+      if (is_misspelling(key, known))
+        root.reject(fmt::format("unknown key {}; did you mean '{}'?", quote(key), known));
+    }
+  }
+}
 
 ElementType type_at(const Field& field) {
   return field.within([&] { return parse_element_type(field.text()); });
@@ -37,8 +55,7 @@ class StencilReader {
   explicit StencilReader(Field section) : section_(std::move(section)), environment_(stencil_) {}
 
   Stencil read() {
-    section_.allow_keys({"Inputs", "Outputs", "Channels", "Constants", "Arguments", "Let", "Border",
-                         "BorderValue", "Steps", "Sizes", "ComputeType"});
+    section_.allow_keys(stencil_keys);
     for (const auto& input : images("Inputs")) read_input(input);
     read_constants();
     for (const auto& argument : section_.items_at("Arguments")) read_argument(argument);
@@ -84,11 +101,30 @@ class StencilReader {
   void read_constants() {
     const auto constants = section_.find("Constants");
     if (!constants) return;
-    for (const auto& [name, field] : constants->members()) {
-      const auto value = field.evaluated(environment_);
-      field.within([&] { check_only_numbers(value); });
-      environment_.define(new_name(field, name), value);
+    for (const auto& [name, field] : constants->members())
+      unread_constants_.emplace(new_name(field, name), field);
+    while (!unread_constants_.empty()) read_constant(unread_constants_.begin()->first, 0);
+  }
+
+  /// After those that it uses, since the keys of a JSON object have no order.
+  void read_constant(const std::string& name, int depth) {
+    const auto entry = unread_constants_.extract(name);
+    if (entry.empty()) return;
+    const auto& field = entry.mapped();
+    if (depth > max_expression_depth)
+      field.reject(fmt::format("constants use each other deeper than the limit of {}",
+                               max_expression_depth));
+    if (field.is_text()) {
+      for (const auto& used :
+           field.within([&] { return free_names(parse_expression(field.text())); }))
+        read_constant(used, depth + 1);
     }
+    const auto value = field.evaluated(environment_);
+    field.within([&] {
+      environment_.spend(value.full_length());
+      check_only_numbers(value);
+    });
+    environment_.define(entry.key(), value);
   }
 
   void read_argument(const Field& field) {
@@ -198,6 +234,7 @@ class StencilReader {
   Stencil stencil_;
   StencilEnvironment environment_;
   std::set<std::string> names_;
+  std::map<std::string, Field> unread_constants_;
   std::size_t argument_values_ = 0;
 };
 
@@ -215,6 +252,7 @@ void override_argument(Stencil& stencil, const std::string& name, const std::str
 
 Stencil read_stencil(const Config& config, const Overrides& overrides) {
   const auto section = config.root().at("Stencil");
+  check_sections(config.root());
   auto stencil = StencilReader(section).read();
   stencil.channels = overrides.channels.value_or(stencil.channels);
   stencil.steps = overrides.steps.value_or(stencil.steps);

@@ -22,6 +22,8 @@ std::string cause_of(const SQLite::Exception& error) {
       return "is corrupt; restore it from a copy, or move it away to start afresh";
     case SQLITE_READONLY: return "is read-only, or its folder is; name another database with --db";
     case SQLITE_FULL: return "cannot be written: the disk is full";
+    case SQLITE_IOERR:
+      return "cannot be read or written: the disk is full, over its quota or failing";
     case SQLITE_BUSY: return "is locked by another process";
     case SQLITE_CANTOPEN: return "cannot be opened; check the path and its permissions";
     default: return error.what();
@@ -43,8 +45,10 @@ void Database::open(Access access) {
   // Absolute, so that SQLite reads nothing into the name, as it would into ":memory:".
   const auto file = std::filesystem::absolute(path_, ignored);
   if (access == Access::write) std::filesystem::create_directories(file.parent_path(), ignored);
-  if (access == Access::write ||
-      std::filesystem::status(file, ignored).type() != std::filesystem::file_type::not_found) {
+  const auto status = std::filesystem::status(file, ignored);
+  if (std::filesystem::exists(status) && !std::filesystem::is_regular_file(status))
+    refuse("{}: is not a file; --db takes the name of a database file", path_.string());
+  if (access == Access::write || status.type() != std::filesystem::file_type::not_found) {
     // Readers ask for writing too, to roll back after a killed writer. Without it SQLite only
     // reads.
     connection_ = std::make_unique<SQLite::Database>(
@@ -52,6 +56,10 @@ void Database::open(Access access) {
         busy_timeout_ms);
   }
   const bool is_current = checked_version() == current_version();
+  // Damage deep in the file would otherwise show only after more had been written into it.
+  if (access == Access::write &&
+      connection_->execAndGet("PRAGMA quick_check(1)").getString() != "ok")
+    throw SQLite::Exception("corrupt", SQLITE_CORRUPT);
   if (access == Access::read && !is_current) {  // A reader migrates a copy.
     auto copy = in_memory();
     SQLite::Backup(*copy, *connection_).executeStep();

@@ -64,6 +64,7 @@ void CompilePool::work(const std::vector<std::string>& command) {
     lock.unlock();
     try {
       auto reply = worker.ask(task.request, compile_timeout_seconds, &closing_);
+      if (worker.has_died()) reply = worker.ask(task.request, compile_timeout_seconds, &closing_);
       if (!reply.verdict.is_correct())
         reply.binary.log = "the compiler failed: " + reply.verdict.reason;
       remember(task.key, reply.binary.cubin.size() + reply.binary.log.size());

@@ -35,16 +35,24 @@ void Session::open() {
   gpu_ = reply.gpu;
 }
 
-void Session::ensure_loaded(int slot) {
-  if (!worker_.is_running()) open();
+Reply Session::ask_about(int slot, const Request& request, double timeout_seconds) {
   auto& workload = workloads_.at(slot);
-  if (workload.is_loaded) return;
-  const auto verdict = worker_.ask(workload.request, setup_timeout_seconds, stop()).verdict;
-  if (!verdict.is_correct()) {
+  const auto attempt = [&] {
+    if (!worker_.is_running()) open();
+    if (!workload.is_loaded) {
+      auto reply = worker_.ask(workload.request, setup_timeout_seconds, stop());
+      if (!reply.verdict.is_correct()) return reply;
+      workload.is_loaded = true;
+    }
+    return worker_.ask(request, timeout_seconds, stop());
+  };
+  auto reply = attempt();
+  if (worker_.has_died()) reply = attempt();
+  if (!workload.is_loaded) {
     fail(ErrorKind::failed, "the reference kernel failed at {}: {}", workload.request.label,
-         verdict.reason);
+         reply.verdict.reason);
   }
-  workload.is_loaded = true;
+  return reply;
 }
 
 Session::Slot::Slot(Session& session, const Workload& workload)
@@ -73,16 +81,13 @@ Session::Slot::~Slot() {
 }
 
 Verdict Session::Slot::validate(const Executable& executable, double timeout_seconds) const {
-  session_.ensure_loaded(id_);
-  return session_.worker_.ask(ValidateRequest{id_, executable}, timeout_seconds, session_.stop())
-      .verdict;
+  return session_.ask_about(id_, ValidateRequest{id_, executable}, timeout_seconds).verdict;
 }
 
 Reply Session::Slot::time(std::vector<Executable> executables, const TimingPlan& plan,
                           std::uint64_t copy_bytes, double timeout_seconds) const {
-  session_.ensure_loaded(id_);
-  return session_.worker_.ask(TimeRequest{id_, std::move(executables), plan, copy_bytes},
-                              timeout_seconds, session_.stop());
+  return session_.ask_about(id_, TimeRequest{id_, std::move(executables), plan, copy_bytes},
+                            timeout_seconds);
 }
 
 }  // namespace stenciltune::core

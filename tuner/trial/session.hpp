@@ -55,7 +55,8 @@ class Session {
   };
 
   void open();
-  void ensure_loaded(int slot);
+  /// Loads the slot if need be, and asks. A worker that dies is replaced and asked once more.
+  Reply ask_about(int slot, const Request& request, double timeout_seconds);
 
   SessionOptions options_;
   Worker worker_;

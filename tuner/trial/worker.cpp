@@ -20,11 +20,12 @@ Reply Worker::ask(const Request& request, double timeout_seconds, const StopFlag
   const Deadline deadline(timeout_seconds, stop);
   auto state = process->channel().send(message, deadline);
   if (state == Channel::State::ready) state = process->channel().receive(message, deadline);
+  has_died_ = state == Channel::State::closed;
   if (state == Channel::State::timed_out) {
     return {.verdict = {Status::timed_out,
                         fmt::format("it ran for more than {:.1f} s", timeout_seconds)}};
   }
-  if (state == Channel::State::closed) {
+  if (has_died_) {
     return {.verdict = {Status::faulted,
                         fmt::format("the worker ended with status {}", process->wait())}};
   }

@@ -24,10 +24,14 @@ class Worker {
   /// The reply's `error` is thrown.
   Reply ask(const Request& request, double timeout_seconds, const StopFlag* stop);
   bool is_running() const { return process_ != nullptr; }
+  /// Whether it ended without answering the last request. It may have been killed from outside,
+  /// so that is not yet the request's fault.
+  bool has_died() const { return has_died_; }
 
  private:
   std::vector<std::string> command_;
   std::unique_ptr<Process> process_;
+  bool has_died_ = false;
 };
 
 /// The worker's side: answers requests until its parent is gone, and then ends the process at

@@ -66,6 +66,8 @@ class Tuning {
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::interrupted) throw;
       state_.was_interrupted = true;
+      const auto correct = leaders();
+      state_.best = correct.empty() ? std::nullopt : std::optional(correct.front());
     }
     save();
     state_.seconds = seconds_since(start_);
@@ -113,17 +115,24 @@ class Tuning {
 
   void hear(const Trial& trial, bool was_known) {
     ++(was_known ? state_.reused : state_.evaluated);
-    if (!trial.verdict.is_correct()) {
-      ++state_.failures[trial.verdict.status];
-    } else if (!state_.best || is_faster(trial, *state_.best)) {
-      state_.best = trial;
-    }
+    const bool is_best =
+        trial.verdict.is_correct() && (!state_.best || is_faster(trial, *state_.best));
+    if (is_best) state_.best = trial;
+    if (!trial.verdict.is_correct()) ++state_.failures[trial.verdict.status];
     if (!was_known) record(trial);
     const bool cost_a_worker =
         trial.verdict.status == Status::faulted || trial.verdict.status == Status::timed_out;
-    if (cost_a_worker || seconds_since(last_save_) > save_interval_seconds) save();
+    if (is_best || cost_a_worker || seconds_since(last_save_) > save_interval_seconds) save();
     state_.seconds = seconds_since(start_);
     if (options_.on_progress) options_.on_progress(state_);
+  }
+
+  /// Stores at once that a leader has failed, so that no interruption can leave it in the lead.
+  void disqualify_if_failed(const Trial& trial) {
+    if (trial.verdict.is_correct()) return;
+    ++state_.failures[trial.verdict.status];
+    record(trial);
+    save();
   }
 
   void choose_winner(GpuRunner& runner) {
@@ -131,14 +140,14 @@ class Tuning {
     for (auto finalists = leaders(); !winner && !finalists.empty(); finalists = leaders()) {
       finalists = runner.run_off(std::move(finalists));
       std::stable_sort(finalists.begin(), finalists.end(), is_faster);
+      for (const auto& finalist : finalists) disqualify_if_failed(finalist);
       for (auto& finalist : finalists) {
-        if (!winner && finalist.verdict.is_correct()) finalist = runner.confirm(finalist);
+        if (winner || !finalist.verdict.is_correct()) continue;
+        finalist = runner.confirm(finalist);
+        disqualify_if_failed(finalist);
         if (finalist.is_confirmed) winner = finalist;
       }
-      for (const auto& finalist : finalists) {
-        if (!finalist.verdict.is_correct()) ++state_.failures[finalist.verdict.status];
-        record(finalist);
-      }
+      for (const auto& finalist : finalists) record(finalist);
     }
     state_.record.baseline = runner.baseline();
     state_.best = winner;
