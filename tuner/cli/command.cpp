@@ -43,10 +43,11 @@ void Command::required(const std::string& name, const std::string& value_name, s
 
 void Command::list(const std::string& name, const std::string& value_name,
                    std::vector<std::string>& values, const std::string& help) const {
-  // An option takes one value each time, so that it cannot swallow a positional after it.
+  // An option takes one value each time, so that it cannot swallow a positional after it,
+  // unless its help shows that it takes more.
   app_.add_option(name, values, help)
       ->type_name(value_name)
-      ->allow_extra_args(!name.starts_with('-'));
+      ->allow_extra_args(!name.starts_with('-') || value_name.ends_with("..."));
 }
 
 void Command::flag(const std::string& name, bool& value, const std::string& help) const {

@@ -10,6 +10,7 @@ void declare_query(const Command& program);
 void declare_run(const Command& program);
 void declare_validate(const Command& program);
 void declare_space(const Command& program);
+void declare_explain(const Command& program);
 void declare_db(const Command& program);
 
 }  // namespace stenciltune::cli

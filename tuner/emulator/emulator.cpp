@@ -3,14 +3,16 @@
 #include <limits>
 #include <mutex>
 
-#include "base/embedded.hpp"
 #include "base/process.hpp"
 #include "base/text.hpp"
 
 namespace stenciltune::core {
 namespace {
 
-constexpr double build_timeout_seconds = 600;
+std::vector<std::string> flags_for(const Emulator::Options& options) {
+  if (!options.sanitize) return {"-O1"};
+  return {"-O0", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"};
+}
 
 /// The job file that templates/emulator/runner.cpp reads.
 std::string job_file(const Program& program, const std::vector<Buffer>& buffers) {
@@ -42,33 +44,7 @@ std::string job_file(const Program& program, const std::vector<Buffer>& buffers)
 }  // namespace
 
 Emulator::Emulator(const Options& options)
-    : options_(options),
-      compiler_{environment_variable("CXX").value_or("c++"),
-                "-std=c++17",
-                "-w",
-                "-ffp-contract=off",
-                "-fno-strict-aliasing",
-                "-I" + folder_.path().string()} {
-  if (options.sanitize) {
-    compiler_.insert(compiler_.end(),
-                     {"-O0", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"});
-  } else {
-    compiler_.emplace_back("-O1");
-  }
-  for (const auto* folder : {"templates", "templates/emulator"}) {
-    for (const auto& file : embedded_files(folder))
-      write_file(folder_.path() / file.name(), file.text);
-  }
-}
-
-Verdict Emulator::build(const std::vector<std::string>& arguments) const {
-  auto command = compiler_;
-  command.insert(command.end(), arguments.begin(), arguments.end());
-  const auto result = run_command(command, Deadline(build_timeout_seconds, options_.stop));
-  return result.status == 0
-             ? Verdict{}
-             : compile_failure(result.status ? result.output : "the compiler timed out");
-}
+    : options_(options), compiler_(flags_for(options), options.stop) {}
 
 /// Built once for each process.
 Path Emulator::runner() const {
@@ -77,26 +53,22 @@ Path Emulator::runner() const {
   const std::lock_guard lock(mutex);
   auto path = runners.path() / (options_.sanitize ? "sanitized-runner" : "runner");
   if (!std::filesystem::exists(path)) {
-    const auto verdict = build({folder_.path() / "runner.cpp", "-rdynamic", "-ldl", "-o", path});
+    const auto verdict =
+        compiler_.build({compiler_.folder() / "runner.cpp", "-rdynamic", "-ldl", "-o", path});
     if (!verdict.is_correct())
-      fail(ErrorKind::unavailable, "{} cannot build the emulator: {}", compiler_[0],
+      fail(ErrorKind::unavailable, "{} cannot build the emulator: {}", compiler_.name(),
            verdict.reason);
   }
   return path;
 }
 
 Verdict Emulator::run(const Program& program, std::vector<Buffer>& buffers) {
-  const auto& folder = folder_.path();
+  const auto& folder = compiler_.folder();
   const auto executable = runner();
   if (!kernels_.contains(program.source)) {
     const auto library = folder / fmt::format("kernel{}.so", kernels_.size());
-    write_file(
-        folder / "kernel.cpp",
-        fmt::format(
-            "#include \"cuda.hpp\"\n{}\nextern \"C\" void emulated_kernel(void** arguments) {{\n"
-            "  emulator::call({}, arguments);\n}}\n",
-            program.source.text, program.source.kernel));
-    if (auto verdict = build({folder / "kernel.cpp", "-shared", "-fPIC", "-o", library});
+    const auto kernel = compiler_.write_kernel(program.source, "cuda.hpp");
+    if (auto verdict = compiler_.build({kernel, "-shared", "-fPIC", "-o", library});
         !verdict.is_correct())
       return verdict;
     kernels_[program.source] = library;

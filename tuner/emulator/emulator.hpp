@@ -4,9 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "base/deadline.hpp"
-#include "base/files.hpp"
-#include "problem/verdict.hpp"
+#include "emulator/host_compiler.hpp"
 
 namespace stenciltune::core {
 
@@ -31,13 +29,10 @@ class Emulator {
   Verdict validate(const Program& program, const Workload& workload);
 
  private:
-  /// Returns the compiler's complaint, if any.
-  Verdict build(const std::vector<std::string>& arguments) const;
   Path runner() const;
 
   Options options_;
-  TemporaryFolder folder_;
-  std::vector<std::string> compiler_;
+  HostCompiler compiler_;
   std::map<Source, Path> kernels_;
 };
 

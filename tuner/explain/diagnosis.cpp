@@ -1,0 +1,114 @@
+#include "explain/diagnosis.hpp"
+
+#include "base/names.hpp"
+
+namespace stenciltune::core {
+namespace {
+
+constexpr double near_floor = 1.15;
+constexpr std::size_t max_findings = 2;
+
+std::string in_words(Limit limit) {
+  constexpr Names<Limit, 9> words{{{"memory bandwidth", Limit::dram},
+                                   {"partly filled stores", Limit::partial_stores},
+                                   {"memory latency", Limit::latency},
+                                   {"the number of L1 requests", Limit::l1_requests},
+                                   {"reads from L2", Limit::l2_reads},
+                                   {"bank conflicts", Limit::bank_conflicts},
+                                   {"the trip through shared memory", Limit::staging},
+                                   {"register spills", Limit::spills},
+                                   {"arithmetic", Limit::arithmetic}}};
+  return name_in(words, limit);
+}
+
+/// Of the first remedy that can run and changes the kernel, the settings that change.
+Configuration usable_remedy(const Subject& subject, const Configuration& configuration,
+                            const Finding& finding) {
+  if (subject.stencil() == nullptr) return {};
+  for (const auto& remedy : finding.remedies) {
+    try {
+      auto changed = differences(
+          configuration,
+          subject.problem.with_settings(configuration, remedy, subject.gpu, subject.job));
+      std::erase_if(changed, [&](const auto& setting) { return !remedy.contains(setting.first); });
+      if (!changed.empty()) return changed;
+    } catch (const Error&) {
+      continue;  // This stencil or job rules it out.
+    }
+  }
+  return {};
+}
+
+std::string at_floor(double ratio, const Baseline& baseline) {
+  return fmt::format("It takes {:.2f}x the floor, which is {}, so no parameter can gain much.",
+                     ratio,
+                     baseline.floor_ms > baseline.copy_ms ? "its arithmetic at the peak rate"
+                                                          : "one copy of its traffic");
+}
+
+}  // namespace
+
+std::string to_string(Limit limit) {
+  constexpr Names<Limit, 12> names{{{"unknown", Limit::unknown},
+                                    {"failure", Limit::failure},
+                                    {"floor", Limit::floor},
+                                    {"dram", Limit::dram},
+                                    {"partial-stores", Limit::partial_stores},
+                                    {"latency", Limit::latency},
+                                    {"l1-requests", Limit::l1_requests},
+                                    {"l2-reads", Limit::l2_reads},
+                                    {"bank-conflicts", Limit::bank_conflicts},
+                                    {"staging", Limit::staging},
+                                    {"spills", Limit::spills},
+                                    {"arithmetic", Limit::arithmetic}}};
+  return name_in(names, limit);
+}
+
+Diagnosis diagnose(const Subject& subject, const Evidence& evidence) {
+  if (!evidence.verdict.is_correct()) {
+    return {Limit::failure,
+            {},
+            {fmt::format("It failed ({}): {}.", to_string(evidence.verdict.status),
+                         evidence.verdict.reason)}};
+  }
+  Diagnosis diagnosis;
+  auto& sentences = diagnosis.sentences;
+  const auto& baseline = evidence.baseline;
+  if (evidence.time_ms && baseline.floor_ms) {
+    const double ratio = *evidence.time_ms / *baseline.floor_ms;
+    if (ratio <= near_floor) return {Limit::floor, {}, {at_floor(ratio, baseline)}};
+    sentences.push_back(fmt::format("It takes {:.2f}x the floor.", ratio));
+  }
+  auto findings = findings_of(subject, evidence);
+  // One pass at the speed of memory is the floor. So it is no second cause, nor any cause of a
+  // time that is known to be longer.
+  const bool is_slow = !sentences.empty();
+  if (!findings.empty() && evidence.passes == 1 && (is_slow || findings[0].limit != Limit::dram))
+    std::erase_if(findings, [](const Finding& finding) { return finding.limit == Limit::dram; });
+  if (findings.empty()) {
+    sentences.emplace_back(evidence.counters
+                               ? "None of these figures stands out as the limit."
+                               : "None of these figures stands out as the limit; --counters shows "
+                                 "how busy each unit of the GPU is.");
+  }
+  for (std::size_t i = 0; i < std::min(findings.size(), max_findings); ++i) {
+    const auto& finding = findings[i];
+    const auto remedy = usable_remedy(subject, evidence.configuration, finding);
+    sentences.push_back(fmt::format("{} {}: {}.", i == 0 ? "The likely limit is" : "After that,",
+                                    in_words(finding.limit), finding.cause));
+    if (i == 0) {
+      diagnosis.limit = finding.limit;
+      diagnosis.remedy = remedy;
+    }
+    if (subject.stencil() == nullptr) {
+      if (!finding.advice.empty()) sentences.push_back("To lift it, " + finding.advice + ".");
+    } else if (remedy.empty()) {
+      if (i == 0) sentences.emplace_back("No parameter would lift it.");
+    } else if (i == 0 || remedy != diagnosis.remedy) {
+      sentences.push_back("Try " + to_string(remedy) + ".");
+    }
+  }
+  return diagnosis;
+}
+
+}  // namespace stenciltune::core

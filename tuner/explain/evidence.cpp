@@ -1,0 +1,150 @@
+#include "explain/evidence.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "base/parallel.hpp"
+#include "runtime/lookup.hpp"
+#include "stencil/policy.hpp"
+#include "trial/gpu_runner.hpp"
+
+namespace stenciltune::core {
+namespace {
+
+Traffic repeated(const Traffic& traffic, int times) {
+  Traffic total;
+  total.add(traffic, times);
+  return total;
+}
+
+}  // namespace
+
+int Evidence::threads_a_block() const {
+  const auto& block = one_pass.launches.at(0).block;
+  return static_cast<int>(block[0] * block[1] * block[2]);
+}
+
+double Evidence::blocks() const {
+  double count = 0;
+  for (const auto& launch : one_pass.launches)
+    count += static_cast<double>(launch.grid[0]) * launch.grid[1] * launch.grid[2];
+  return count;
+}
+
+Inquiry::Inquiry(const Subject& subject, const std::vector<Configuration>& configurations,
+                 const StopFlag* stop)
+    : subject_(subject), stop_(stop) {
+  for (const auto& configuration : configurations) {
+    auto pass = subject.job;
+    if (subject.stencil() != nullptr)
+      pass.steps = std::min(pass.steps, to_policy(configuration).fused_steps);
+    evidence_.push_back({configuration, subject.problem.program(configuration, pass),
+                         divide_up(subject.job.steps, pass.steps)});
+  }
+}
+
+void Inquiry::note(const std::string& text) {
+  const std::lock_guard lock(notes_mutex_);
+  if (std::count(notes_.begin(), notes_.end(), text) == 0) notes_.push_back(text);
+}
+
+void Inquiry::attempt(std::string_view figures, const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::unavailable) throw;
+    note(fmt::format("No {}: {}.", figures, error.what()));
+  }
+}
+
+void Inquiry::analyse(CompilePool& pool) {
+  std::vector<CompilePool::Result> binaries(evidence_.size());
+  for (std::size_t i = 0; i < evidence_.size(); ++i)
+    binaries[i] = pool.compile(evidence_[i].one_pass.source, subject_.gpu.architecture);
+  if (subject_.stencil() == nullptr) {
+    note("Accesses are traced only in stencils; --counters measures them in any kernel.");
+  } else {
+    parallel_for(evidence_.size(), [&](std::size_t i) {
+      auto& one = evidence_[i];
+      attempt("computed access figures",
+              [&] { one.traced = repeated(trace_traffic(one.one_pass, stop_), one.passes); });
+    });
+  }
+  for (std::size_t i = 0; i < evidence_.size(); ++i) {
+    auto& one = evidence_[i];
+    attempt("registers or occupancy", [&] {
+      one.binary = wait_for(binaries[i], stop_);
+      if (one.binary.cubin.empty()) {
+        one.verdict = compile_failure(one.binary.log);
+        return;
+      }
+      one.resources = one.binary.resources;
+      one.resources->shared_bytes += static_cast<int>(one.one_pass.launches.at(0).shared_bytes);
+      one.occupancy = occupancy_of(subject_.gpu, one.threads_a_block(), *one.resources);
+    });
+  }
+}
+
+void Inquiry::measure(Session& session, Cache cache) {
+  GpuRunner runner(session, subject_.problem, subject_.job, cache);
+  std::set<Configuration> seen;
+  std::vector<Trial> trials;
+  for (const auto& one : evidence_) {
+    if (seen.insert(one.configuration).second) trials.push_back({one.configuration});
+  }
+  for (const auto& trial : runner.run_off(std::move(trials))) {
+    for (auto& one : evidence_) {
+      if (one.configuration != trial.configuration) continue;
+      one.verdict = trial.verdict;
+      one.baseline = runner.baseline();
+      if (trial.verdict.is_correct()) one.time_ms = trial.timing.time_ms;
+    }
+  }
+}
+
+void Inquiry::recall(const Store& store, Cache cache) {
+  const auto& problem = subject_.problem;
+  const auto match =
+      look_up(known_winners(problem, store), problem, subject_.gpu, subject_.job, cache);
+  if (match.kind != MatchKind::exact || !match.source || match.is_stale) {
+    note("No times: there is no GPU to run on, and this job is not tuned for the current kernels.");
+    return;
+  }
+  const auto& [record, winner] = match.source->winner;
+  auto trials = store.trials(record);
+  trials.push_back(winner);
+  for (auto& one : evidence_) {
+    one.baseline = record.baseline;
+    if (one.configuration == problem.plain_configuration()) one.time_ms = record.baseline.plain_ms;
+    for (const auto& trial : trials) {
+      if (trial.configuration != one.configuration) continue;
+      one.verdict = trial.verdict;
+      if (trial.verdict.is_correct()) one.time_ms = trial.timing.time_ms;
+    }
+  }
+  note(fmt::format("Nothing was run: any times are those recorded at {}.", record.tuned_at));
+}
+
+void Inquiry::count(const Path& program, std::optional<int> device) {
+  attempt("counters", [&] {
+    const auto ncu = find_ncu();
+    if (!device) fail(ErrorKind::unavailable, "Nsight Compute (ncu) needs the GPU to be here");
+    std::vector<Evidence*> counted;
+    std::vector<Executable> executables;
+    for (auto& one : evidence_) {
+      if (!one.verdict.is_correct()) continue;
+      counted.push_back(&one);
+      executables.push_back({one.binary, one.one_pass.launches});
+    }
+    if (counted.empty()) return;
+    const auto workload = subject_.problem.workload(subject_.problem.shortened(subject_.job));
+    const auto all = read_counters(ncu, program, *device, workload, executables, stop_);
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      auto& counters = counted[i]->counters.emplace(all[i]);
+      counters.traffic = repeated(counters.traffic, counted[i]->passes);
+      if (counters.dram_bytes) *counters.dram_bytes *= counted[i]->passes;
+    }
+  });
+}
+
+}  // namespace stenciltune::core
