@@ -64,6 +64,12 @@ ST_FUNCTION Pair operator>>(Pair a, int count) {
   return {a.bits >> count & (0xffffU >> count) * 0x10001U};
 }
 
+/// `a * factor / 65536`, rounded down, where the product fits 32 bits.
+ST_FUNCTION int32 scale(int32 a, uint32 factor) { return static_cast<int32>(a * factor >> 16); }
+ST_FUNCTION Pair scale(Pair a, uint32 factor) {
+  return {pick_bytes((a.bits & 0xffffU) * factor, (a.bits >> 16) * factor, 0x7632)};
+}
+
 ST_FUNCTION int32 unsigned_lane(Pair a, int lane) {
   return static_cast<int32>(lane == 0 ? a.bits & 0xffffU : a.bits >> 16);
 }

@@ -38,8 +38,8 @@ struct FusedSteps {
   }
 
   /// Makes one level's results the next level's newest rows of `input`.
-  template <int input>
-  ST_FUNCTION void pass_on(int level, Position at, bool is_irregular) {
+  template <int input, bool is_irregular>
+  ST_FUNCTION void pass_on(int level, Position at) {
     auto& source = tiles[level].windows.template at<input>();
     auto* rows = tiles[level + 1].windows.template at<input>().newest();
     using R = typename Level::template WindowOn<input>::R;
@@ -96,6 +96,20 @@ struct FusedSteps {
            stays(at.column + Policy::run - 1, at.along + Policy::along - 1);
   }
 
+  template <bool is_irregular>
+  ST_FUNCTION void compute_levels(Position at) {
+    ST_UNROLL
+    for (int level = 0; level < levels; ++level) {
+      const Position here{at.column, at.across, at.along - level * lead};
+      compute(level, here);
+      if (level + 1 < levels) {
+        for_each_index<Stencil::input_count>(
+            [&](auto input) { pass_on<decltype(input)::value, is_irregular>(level, here); });
+      }
+      tiles[level].for_each_window([](auto& window) { window.advance(); });
+    }
+  }
+
   ST_FUNCTION void stream(const Strip& strip) {
     constexpr int lag = (levels - 1) * lead;  // Of the last level behind the first.
     Position at{strip.column, strip.across, strip.along.first + lag - levels * Stencil::warm_up};
@@ -105,19 +119,13 @@ struct FusedSteps {
         if constexpr (Policy::prefetch > 0) window.prefetch(launch, at, strip.along.last + lag + 1);
         window.load(launch, at);
       });
-      const bool irregular = is_irregular(at);
-      ST_UNROLL
-      for (int level = 0; level < levels; ++level) {
-        const Position here{at.column, at.across, at.along - level * lead};
-        compute(level, here);
-        if (level + 1 < levels) {
-          for_each_index<Stencil::input_count>(
-              [&](auto input) { pass_on<decltype(input)::value>(level, here, irregular); });
-        } else {
-          store_tile<0>(launch, tiles[level], here, strip.along, strip.is_owner);
-        }
-        tiles[level].for_each_window([](auto& window) { window.advance(); });
+      if (in_all_lanes<true>(!is_irregular(at))) {
+        compute_levels<false>(at);
+      } else {
+        compute_levels<true>({pinned(at.column), at.across, at.along});
       }
+      store_tile<0>(launch, tiles[levels - 1], {at.column, at.across, at.along - lag}, strip.along,
+                    strip.is_owner);
     }
   }
 };

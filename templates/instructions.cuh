@@ -123,12 +123,32 @@ ST_FUNCTION void prefetch_to_l2([[maybe_unused]] const char* address) {
 
 /// Keeps a warp together on one of two paths that give the same result: true only if `condition`
 /// holds in all the lanes that are here.
+template <bool whole_warp>
 ST_FUNCTION bool in_all_lanes(bool condition) {
 #if ST_ARCH
-  return __all_sync(__activemask(), condition);
+  return __all_sync(whole_warp ? ~0U : __activemask(), condition);
 #else
   return condition;
 #endif
+}
+
+/// Tells the compiler that a value is the same in the whole warp. A loop that depends only on such
+/// values can use uniform registers, and shuffle with no check for divergence.
+ST_FUNCTION int warp_uniform(int value) {
+#if ST_ARCH
+  return __shfl_sync(~0U, value, 0);
+#else
+  return value;
+#endif
+}
+
+/// Keeps what is computed from a value in the branch that needs it. The compiler would move it out
+/// of the loop, to sit in registers that the common path needs.
+ST_FUNCTION int pinned(int value) {
+#if ST_ARCH
+  asm volatile("" : "+r"(value));
+#endif
+  return value;
 }
 
 /// Hides how an address was made, so that the compiler keeps it and adds constant offsets to it,

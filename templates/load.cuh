@@ -25,10 +25,12 @@ struct RowLoader {
   Position first;
   bool wants_left, wants_right;  // Halos that a shuffle supplies are not loaded.
 
-  ST_FUNCTION void load() const {
-    if (in_all_lanes(rows_are_inside(0) && span_is_inside(0))) {
+  template <bool whole_warp>
+  ST_FUNCTION void load() {
+    if (in_all_lanes<whole_warp>(rows_are_inside(0) && span_is_inside(0))) {
       load_inside();
     } else {
+      first.column = pinned(first.column);
       load_at_edge();
     }
   }

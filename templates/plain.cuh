@@ -19,15 +19,7 @@ ST_FUNCTION auto load_through_border(const Image& image, Position extent, Positi
   return word;
 }
 
-/// Hundreds of inlined copies would take the compiler many seconds.
-template <class Stencil, int input>
-ST_OUT_OF_LINE auto call_load_through_border(const Launch<Stencil>& launch, int column, int across,
-                                             int along) {
-  return load_through_border<Stencil, input>(launch.inputs[input], launch.geometry.extent,
-                                             {column, across, along});
-}
-
-template <class Stencil, class Policy, bool near_border>
+template <class Stencil, bool near_border>
 struct PlainCell {
   const Launch<Stencil>& launch;
   Position at;
@@ -45,14 +37,12 @@ struct PlainCell {
     const int along = at.along + offset.along;
     typename E::Word word;
     if constexpr (!near_border) {
-      const char* centre = settled(row_address(launch.inputs[input], across, along) +
-                                   static_cast<int64>(at.column) * E::bytes);
+      const char* centre = row_address(launch.inputs[input], across, along) +
+                           static_cast<int64>(at.column) * E::bytes;
       load_words<E::bytes>(&word, centre + offset.column * E::bytes);
-    } else if constexpr (Policy::inlines_border) {
+    } else {
       word = load_through_border<Stencil, input>(launch.inputs[input], launch.geometry.extent,
                                                  {column, across, along});
-    } else {
-      word = call_load_through_border<Stencil, input>(launch, column, across, along);
     }
     return E::decode(word);
   }
@@ -84,18 +74,18 @@ ST_FUNCTION bool reads_only_inside(Position at, Position extent) {
          at.along + reach.along.first >= 0 && at.along + reach.along.last < extent.along;
 }
 
-template <class Stencil, class Policy>
+template <class Stencil>
 ST_FUNCTION void compute_plain_cell(const Launch<Stencil>& launch, Position at) {
   const Edges<Stencil> edges{launch.geometry.extent};
   typename Stencil::Carry nothing;
   if (reads_only_inside<Stencil>(at, edges.extent)) {
-    Stencil::compute(PlainCell<Stencil, Policy, false>{launch, at}, nothing, launch.arguments);
+    Stencil::compute(PlainCell<Stencil, false>{launch, at}, nothing, launch.arguments);
   } else if (edges.column_is_margin(at.column) || edges.row_is_margin(at.across, at.along)) {
     for_each_index<Stencil::output_count>([&](auto output) {
-      PlainCell<Stencil, Policy, true>{launch, at}.template write_margin<decltype(output)::value>();
+      PlainCell<Stencil, true>{launch, at}.template write_margin<decltype(output)::value>();
     });
   } else {
-    Stencil::compute(PlainCell<Stencil, Policy, true>{launch, at}, nothing, launch.arguments);
+    Stencil::compute(PlainCell<Stencil, true>{launch, at}, nothing, launch.arguments);
   }
 }
 
@@ -111,7 +101,7 @@ ST_FUNCTION void plain(const Launch<Stencil>& launch) {
                       thread.across * Policy::across + row % Policy::across,
                       thread.along * Policy::along + row / Policy::across};
     if (at.column < extent.column && at.across < extent.across && at.along < extent.along) {
-      compute_plain_cell<Stencil, Policy>(launch, at);
+      compute_plain_cell<Stencil>(launch, at);
     }
   }
 }

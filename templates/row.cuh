@@ -93,14 +93,14 @@ struct Row {
   }
 
   /// Fills the run from half as many pairs.
-  ST_FUNCTION void pack_pairs(const Word* pairs) {
+  ST_FUNCTION void pack_pairs(const Word* pairs, bool from_high_bytes) {
     ST_UNROLL
     for (int i = 0; i < own_words / 2; ++i) {
       const Word* p = pairs + i * per_word;
       Word first = p[0], second = p[1];
       if constexpr (per_word == 4) {
-        first = pick_bytes(p[0], p[1], 0x6240);
-        second = pick_bytes(p[2], p[3], 0x6240);
+        first = pick_bytes(p[0], p[1], from_high_bytes ? 0x7351 : 0x6240);
+        second = pick_bytes(p[2], p[3], from_high_bytes ? 0x7351 : 0x6240);
       }
       words[left_words + i] = pick_bytes(first, second, 0x5410);
       words[left_words + i + own_words / 2] = pick_bytes(first, second, 0x7632);

@@ -19,10 +19,14 @@ struct Input {
   uint64 border_bits;  // One element of a constant border.
 };
 
+/// How `compute` writes an output: a value at a time, or as a `Pair`, whose lanes may hold a
+/// one-byte result in their upper halves.
+enum class Written { singly, paired, paired_high };
+
 struct Output {
   Type type;
-  int feeds;    // An input's index, or -1.
-  bool paired;  // Whether `compute` writes it as a `Pair`.
+  int feeds;  // An input's index, or -1.
+  Written written;
 };
 
 template <bool condition, class A, class B>

@@ -9,14 +9,18 @@ struct Strip {
   int column, across;
   Reach along;
   bool is_owner;  // False in a lane that only computes for its neighbours.
-  bool is_idle;   // With shuffles, the same for a whole warp.
+  bool is_idle;   // With `Policy::whole_warps`, the same for a whole warp.
 };
 
 /// Where lanes need their neighbours' results, warps overlap by `Policy::lanes_before` and
 /// `Policy::lanes_after`.
 template <class Stencil, class Policy>
 ST_FUNCTION Strip strip_of_this_thread(const Geometry& geometry, int repeat = 0) {
-  const Position thread = thread_in_grid<Stencil>(geometry);
+  Position thread = thread_in_grid<Stencil>(geometry);
+  if constexpr (Policy::whole_warps) {
+    thread.across = warp_uniform(thread.across);
+    thread.along = warp_uniform(thread.along);
+  }
   const int length = Policy::streams ? geometry.strip_length : Policy::along;
   const int first = thread.along * length;
   Strip strip{strided_column<Policy>(repeat),
@@ -32,7 +36,12 @@ ST_FUNCTION Strip strip_of_this_thread(const Geometry& geometry, int repeat = 0)
     strip.column = first_column + lane * Policy::run;
     strip.is_owner = lane >= 0 && lane < owners;
     if (Policy::realigns) first_column -= Policy::run;  // Realigned stores lag by up to a run.
+  } else if (Policy::whole_warps && strip.column >= geometry.extent.column) {
+    // A lane past the image stays with its warp, and repeats the first lane's work.
+    strip.column = first_column -= threadIdx.x % warp_size * Policy::run;
+    strip.is_owner = false;
   }
+  if constexpr (Policy::whole_warps) first_column = warp_uniform(first_column);
   strip.is_idle = first_column >= geometry.extent.column ||
                   strip.across >= geometry.extent.across || first >= geometry.extent.along;
   return strip;

@@ -41,7 +41,7 @@ struct Window {
         {at.column, at.across + first_across, at.along + lead},
         !Policy::shuffles || (ends_load && lane == 0),
         !Policy::shuffles || (ends_load && lane == warp_size - 1)}
-        .load();
+        .template load<Policy::whole_warps>();
     if constexpr (Policy::shuffles && ends_load) {
       ST_UNROLL
       for (int i = 0; i < new_rows; ++i) newest()[i].shuffle_halos(lane > 0, lane < warp_size - 1);
@@ -171,8 +171,9 @@ struct Tile {
     for_each_index<Stencil::output_count>([&](auto index) {
       constexpr int output = decltype(index)::value;
       auto& result = results.template at<output>();
-      if constexpr (Stencil::outputs[output].paired) {
-        result.rows[along][across].pack_pairs(result.pending);
+      constexpr Written written = Stencil::outputs[output].written;
+      if constexpr (written != Written::singly) {
+        result.rows[along][across].pack_pairs(result.pending, written == Written::paired_high);
       } else {
         result.rows[along][across].pack(result.pending);
       }

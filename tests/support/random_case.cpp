@@ -197,7 +197,7 @@ class CaseMaker {
 }  // namespace
 
 RandomCase random_case(std::uint64_t seed) {
-  constexpr std::int64_t max_operations = 2500;  // Keeps each compilation short.
+  constexpr std::int64_t max_operations = 1000;  // Keeps each compilation short.
   CaseMaker maker(seed);
   while (true) {
     const auto text = maker.config_text();

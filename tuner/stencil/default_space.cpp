@@ -51,7 +51,7 @@ Values default_values(Member member, const PreparedStencil& prepared, const Job&
       {&Policy::use_registers, {has_modest_tile(prepared) ? 1 : 0}},
       {&Policy::use_shmem, {0, 1}},
       {&Policy::fused_steps, fuses ? Values{1, 2, 4, 6, 8, 12} : Values{1}},
-      {&Policy::strip_length, {0, 16, 32, 64, 128, 256}},
+      {&Policy::strip_length, {0, 16, 32, 48, 64, 96, 128, 192, 256, 384}},
       {&Policy::prefetch, {0, is_3d ? 2 : 8}},
       {&Policy::share_partials, off_or_on(prepared.shared.carried_words > 0 ||
                                           prepared.shared.operations < prepared.direct.operations)},

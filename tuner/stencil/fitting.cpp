@@ -24,7 +24,7 @@ class Fitter {
       require(member, p_.use_registers != 0, "it needs use_registers=1");
     }
     fit_warp_techniques();
-    require(&Policy::strip_length, p_.use_shmem == 0, "it needs use_shmem=0");
+
     if (p_.fused_steps > 1 && p_.strip_length == 0)
       change(&Policy::strip_length, 128, "fused steps stream");
     require(&Policy::prefetch, p_.strip_length > 0, "it needs a strip_length");
@@ -46,7 +46,8 @@ class Fitter {
 
   void fit_warp_techniques() {
     const auto tiling = tiling_of(prepared_, p_);
-    for (const auto member : {&Policy::fused_steps, &Policy::use_shuffle, &Policy::realign}) {
+    for (const auto member :
+         {&Policy::fused_steps, &Policy::strip_length, &Policy::use_shuffle, &Policy::realign}) {
       require(member, p_.block_size_x % warp_size == 0,
               "it needs a block_size_x that is a multiple of 32");
       require(member, p_.use_shmem == 0 && p_.tile_stride_x == 0,

@@ -6,7 +6,9 @@
 #include <limits>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "stencil/lanes.hpp"
+#include "stencil/row_loops.hpp"
 
 namespace stenciltune::core {
 namespace {
@@ -40,6 +42,7 @@ std::string_view pattern_of(Op op, bool on_reals) {
       return on_reals ? "real_floor_divide({0}, {1})" : "floor_divide({0}, {1})";
     case Op::modulo: return on_reals ? "real_modulo({0}, {1})" : "modulo({0}, {1})";
     case Op::shift_right: return "{0} >> {1}";
+    case Op::scale: return "scale({0}, {1})";
     case Op::bit_and: return "{0} & {1}";
     case Op::bit_or: return "{0} | {1}";
     case Op::bit_xor: return "{0} ^ {1}";
@@ -77,14 +80,26 @@ class FunctorPrinter {
         holdings_(pack_lanes ? assign_lanes(stencil, graph)
                              : std::vector(graph.size(), Holding::uniform)) {}
 
-  Functor print() {
+  Functor print(const std::map<NodeId, RowLoop>& loops) {
+    std::vector<bool> is_needed(graph_.size());
+    for (const auto id : graph_.results) is_needed[id] = true;
+    for (NodeId id = graph_.size() - 1; id >= 0; --id) {
+      if (!is_needed[id]) continue;
+      for (const auto used :
+           loops.contains(id) ? std::vector{loops.at(id).start} : graph_[id].operands)
+        is_needed[used] = true;
+    }
     for (NodeId id = 0; id < graph_.size(); ++id) {
-      if (graph_[id].op == Op::constant) continue;
+      if (graph_[id].op == Op::constant || !is_needed[id]) continue;
+      if (loops.contains(id)) {
+        define_loop(id, loops.at(id));
+        continue;
+      }
       for (int lane = 0; lane < (holdings_[id] == Holding::split ? 2 : 1); ++lane) define(id, lane);
     }
     Functor functor;
     for (std::size_t output = 0; output < stencil_.outputs.size(); ++output)
-      functor.paired.push_back(write(output));
+      functor.written.push_back(write(output));
     functor.text = fmt::format(
         "  struct Carry {{\n{}  }};\n\n"
         "  template <class Cell>\n"
@@ -149,6 +164,33 @@ class FunctorPrinter {
     body_ += fmt::format("    const {} {} = {};\n", type_of(id), variable, value);
   }
 
+  void define_loop(NodeId id, const RowLoop& loop) {
+    // A partial sum can be wider than the whole.
+    const auto* type = graph_[id].is_real ? "Real" : "int64";
+    const auto& read = graph_[loop.first_read];
+    const auto cell = fmt::format("{}(cell.template read<{}>({} + i, {}, {}))", type, read.integer,
+                                  read.offset[0], read.offset[1], read.offset[2]);
+    const auto total = fmt::format("total{}", id);
+    auto step = applied(pattern_of(graph_[id].op, false), {total, cell});
+    if (!loop.weights.empty()) {
+      const auto& first = graph_[loop.weights[0]];
+      auto weight = fmt::format("arguments.a{}[{} + i]", first.integer, first.offset[0]);
+      if (first.op == Op::constant) {
+        std::vector<std::string> literals;
+        for (const auto constant : loop.weights) literals.push_back(scalar(constant, 0));
+        body_ += fmt::format("    static const {} weights{}[] = {{{}}};\n", type, id,
+                             join(literals, ", "));
+        weight = fmt::format("weights{}[i]", id);
+      }
+      step = applied(graph_[id].is_real ? pattern_of(Op::fma, true) : "{0} * {1} + {2}",
+                     {weight, cell, total});
+    }
+    body_ += fmt::format(
+        "    {0} {1} = {2};\n    ST_ROLLED\n    for (int i = 0; i < {3}; ++i) {1} = {4};\n    "
+        "const {5} v{6} = {1};\n",
+        type, total, scalar(loop.start, 0), loop.count, step, type_of(id), id);
+  }
+
   std::string leaf(const Node& node, bool is_packed, int lane) const {
     const auto [dx, dy, dz] = node.offset;
     if (node.op == Op::argument) return fmt::format("arguments.a{}[{}]", node.integer, dx);
@@ -164,7 +206,8 @@ class FunctorPrinter {
     auto first = node.operands.front();
     auto second = node.operands.back();
     if (node.op == Op::multiply && holdings_[first] != Holding::packed) std::swap(first, second);
-    const bool takes_scalar = node.op == Op::multiply || node.op == Op::shift_right;
+    const bool takes_scalar =
+        node.op == Op::multiply || node.op == Op::shift_right || node.op == Op::scale;
     return applied(pattern_of(node.op, false),
                    {pair(first), takes_scalar ? scalar(second, 0) : pair(second)});
   }
@@ -208,24 +251,28 @@ class FunctorPrinter {
     return value;
   }
 
-  /// Returns whether it was written as a pair.
-  bool write(std::size_t output) {
+  /// Returns how it was written.
+  std::string write(std::size_t output) {
     const auto id = graph_.results[output];
     const auto type = stencil_.outputs[output].type;
     if (holdings_[id] == Holding::packed && !is_real(type) && size_of(type) <= 2 &&
         graph_[id].range.low >= 0) {
       const bool saturates = graph_[id].range.high > highest(type);
-      const auto value = saturates
-                             ? fmt::format("minimum({}, both_lanes({}))", pair(id), highest(type))
+      auto value = saturates ? fmt::format("minimum({}, both_lanes({}))", pair(id), highest(type))
                              : pair(id);
+      // Packing picks bytes anyway, so a last shift right can be a cheaper one left, or none.
+      const auto& in = graph_[id].operands;
+      const bool is_high = !saturates && size_of(type) == 1 && graph_[id].op == Op::shift_right &&
+                           graph_[in[1]].integer <= 8;
+      if (is_high) value = fmt::format("{} * {}", pair(in[0]), 256 >> graph_[in[1]].integer);
       body_ += fmt::format("    cell.template write_pair<{}>({});\n", output, value);
-      return true;
+      return is_high ? "Written::paired_high" : "Written::paired";
     }
     for (int lane = 0; lane < (pack_lanes_ ? 2 : 1); ++lane) {
       body_ += fmt::format("    cell.template write<{}>({}{});\n", output,
                            saturated(id, lane, type), lane_argument(lane));
     }
-    return false;
+    return "Written::singly";
   }
 
   const Stencil& stencil_;
@@ -239,8 +286,9 @@ class FunctorPrinter {
 
 }  // namespace
 
-Functor print_functor(const Stencil& stencil, const Graph& graph, bool pack_lanes) {
-  return FunctorPrinter(stencil, graph, pack_lanes).print();
+Functor print_functor(const Stencil& stencil, const Graph& graph, const Policy& policy) {
+  return FunctorPrinter(stencil, graph, policy.pack_lanes != 0)
+      .print(policy.use_registers == 0 ? find_row_loops(graph) : std::map<NodeId, RowLoop>{});
 }
 
 }  // namespace stenciltune::core

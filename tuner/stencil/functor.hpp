@@ -3,16 +3,18 @@
 #include <string>
 #include <vector>
 
+#include "stencil/policy.hpp"
 #include "stencil/stencil.hpp"
 
 namespace stenciltune::core {
 
 struct Functor {
-  std::string text;          ///< The `Carry` struct and the `compute` function.
-  std::vector<bool> paired;  ///< For each output, whether it is written as a `Pair`.
+  std::string text;                  ///< The `Carry` struct and the `compute` function.
+  std::vector<std::string> written;  ///< For each output, the templates' `Written`.
 };
 
-/// Prints a lowered graph as CUDA. No name or string from the config appears in it.
-Functor print_functor(const Stencil& stencil, const Graph& graph, bool pack_lanes);
+/// Prints a lowered graph as CUDA. No name or string from the config appears in it. The plain
+/// kernel, which keeps no window in registers, gets long rows as loops.
+Functor print_functor(const Stencil& stencil, const Graph& graph, const Policy& policy);
 
 }  // namespace stenciltune::core

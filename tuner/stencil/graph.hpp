@@ -49,6 +49,7 @@ enum class Op {
   round,
   median,    ///< Of any odd number of values
   previous,  ///< The operand's value in the cell before, along a thread's walk
+  scale,  ///< A product of two numbers that are not negative and fits 32 bits, shifted right by 16
 };
 
 enum class Coordinate { x, y, z, width, height, depth, step };

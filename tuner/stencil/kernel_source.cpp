@@ -50,7 +50,7 @@ std::string stencil_text(const PreparedStencil& prepared, const Policy& policy) 
   const auto& stencil = prepared.stencil;
   const auto& graph = prepared.lowered(policy).graph;
   const auto& windows = prepared.windows(policy);
-  const auto functor = print_functor(stencil, graph, policy.pack_lanes != 0);
+  const auto functor = print_functor(stencil, graph, policy);
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
   std::string arguments;
@@ -58,7 +58,7 @@ std::string stencil_text(const PreparedStencil& prepared, const Policy& policy) 
     inputs.push_back(input_text(stencil, graph, static_cast<int>(inputs.size()), reads));
   for (const auto& output : stencil.outputs) {
     outputs.push_back(fmt::format("{{{}, {}, {}}}", type_text(output.type),
-                                  output.feeds.value_or(-1), functor.paired[outputs.size()]));
+                                  output.feeds.value_or(-1), functor.written[outputs.size()]));
   }
   for (std::size_t i = 0; i < stencil.arguments.size(); ++i) {
     const auto& argument = stencil.arguments[i];
@@ -87,23 +87,20 @@ std::string stencil_text(const PreparedStencil& prepared, const Policy& policy) 
 }
 
 std::string policy_text(const PreparedStencil& prepared, const Policy& policy) {
-  constexpr int max_operations_with_inlined_border = 256;
   const auto tiling = tiling_of(prepared, policy);
   auto text = fmt::format(
       "struct Policy {{\n  static constexpr int run = {}, repeats = {}, across = {}, along = {};\n",
       tiling.run, tiling.repeats, tiling.across, tiling.along);
-  if (policy.use_registers == 0) {
-    return text + fmt::format("  static constexpr bool inlines_border = {};\n}};\n",
-                              prepared.direct.operations <= max_operations_with_inlined_border);
-  }
+  if (policy.use_registers == 0) return text + "};\n";
   text +=
       fmt::format(R"(  static constexpr int load_bytes = {}, store_bytes = {}, lanes = {};
   static constexpr int fused_steps = {}, prefetch = {}, lanes_before = {}, lanes_after = {};
-  static constexpr bool streams = {}, shuffles = {}, realigns = {};
+  static constexpr bool streams = {}, shuffles = {}, realigns = {}, whole_warps = {};
 )",
                   policy.load_bytes, policy.store_bytes, policy.pack_lanes + 1, policy.fused_steps,
                   policy.prefetch, tiling.lanes_before, tiling.lanes_after, policy.strip_length > 0,
-                  policy.use_shuffle != 0 || policy.fused_steps > 1, policy.realign != 0);
+                  policy.use_shuffle != 0 || policy.fused_steps > 1, policy.realign != 0,
+                  policy.strip_length > 0 || policy.use_shuffle != 0 || policy.realign != 0);
   if (policy.use_shmem != 0) {
     text += fmt::format(
         "  static constexpr int block_columns = {}, block_across = {}, block_along = {}, "

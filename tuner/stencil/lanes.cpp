@@ -13,6 +13,7 @@ bool fits_16(const Node& node) {
 bool can_pack(const Graph& graph, const Node& node, const std::vector<Holding>& holdings) {
   const auto& in = node.operands;
   const auto all = [&](auto test) { return std::all_of(in.begin(), in.end(), test); };
+  if (node.op == Op::scale) return holdings[in[0]] == Holding::packed;
   if (!fits_16(node) ||
       !all([&](NodeId id) { return holdings[id] != Holding::split && fits_16(graph[id]); })) {
     return false;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "stencil/divisions.hpp"
 #include "stencil/lanes.hpp"
 #include "stencil/medians.hpp"
 #include "stencil/regroup.hpp"
@@ -48,6 +49,7 @@ Lowered lower(const Stencil& stencil, bool share_partials) {
   auto& graph = lowered.graph;
   graph = share_partials ? regroup_by_slice(stencil.graph, axis) : stencil.graph;
   graph = expand_medians(graph, share_partials, axis);
+  graph = reduce_divisions(graph);
   if (share_partials) graph = retime(graph, axis);
   lowered.windows = windows_for(stencil, graph, false);
   lowered.fused_windows = windows_for(stencil, graph, true);

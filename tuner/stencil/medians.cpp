@@ -13,14 +13,20 @@ void order(Graph& graph, NodeId& low, NodeId& high) {
   low = smaller;
 }
 
-/// Three-way minima, maxima and exclusive-ors are one instruction each on recent GPUs.
+/// Three-way minima, maxima, sums and exclusive-ors are one instruction each on recent GPUs. Sums
+/// can also run on the multipliers, which are idle here, but must fit the lanes.
 Values sorted_three_integers(Graph& graph, const Values& v) {
   const auto of_three = [&](Op op, NodeId a, NodeId b, NodeId c) {
     return graph.apply(op, {graph.apply(op, {a, b}), c});
   };
   const auto low = of_three(Op::minimum, v[0], v[1], v[2]);
   const auto high = of_three(Op::maximum, v[0], v[1], v[2]);
-  return {low, of_three(Op::bit_xor, of_three(Op::bit_xor, v[0], v[1], v[2]), low, high), high};
+  const Range range{graph[low].range.low, graph[high].range.high};
+  const bool is_small = range.within(-4096, 4096);
+  const auto all = of_three(is_small ? Op::add : Op::bit_xor, v[0], v[1], v[2]);
+  return {low,
+          graph.narrowed(of_three(is_small ? Op::subtract : Op::bit_xor, all, low, high), range),
+          high};
 }
 
 /// Batcher's odd-even merge sort. Pruning the graph later drops what the median does not need.
@@ -83,8 +89,7 @@ Graph expand_medians(const Graph& graph, bool sort_slices, std::size_t axis) {
     if (const auto slices = equal_slices(result, values, axis); sort_slices && !slices.empty()) {
       values = median_candidates(result, slices);
     }
-    // The exclusive-ors hide the range that the median's users were typed for.
-    return result.narrowed(sorted(result, values)[values.size() / 2], node.range);
+    return sorted(result, values)[values.size() / 2];
   });
 }
 
