@@ -29,4 +29,4 @@ target_compile_definitions(stenciltune_cli PRIVATE STENCILTUNE_VERSION="${PROJEC
 target_link_libraries(stenciltune_cli PRIVATE stenciltune_core CLI11::CLI11)
 
 add_subdirectory(api)
-add_dependencies(stenciltune stenciltune_cli)  # It is the library's worker.
+add_dependencies(stenciltune_library stenciltune_cli)  # It is the library's worker.
