@@ -8,9 +8,11 @@
 #include "basics.cuh"
 #include "cuda.hpp"
 
+#undef __global__
 #undef ST_FUNCTION
 #undef ST_UNROLL
 #undef ST_ROLLED
+#define __global__ __attribute__((flatten))
 #define ST_FUNCTION inline __attribute__((always_inline))
 #ifdef __clang__
 #define ST_UNROLL _Pragma("unroll")

@@ -89,20 +89,20 @@ std::string with_addresses(const KernelArgument& argument) {
   return bytes;
 }
 
-/// GCC must not copy a call onto two paths or move it into a branch, which would split a request.
-/// Clang is told so by attributes.
+/// GCC must not copy a call onto two paths, move it into a branch or merge it with another, which
+/// would regroup the requests. Clang is told so by attributes.
 std::vector<std::string> flags_against_copies(const HostCompiler& compiler, const StopFlag* stop) {
   const auto version = run_command({compiler.name(), "--version"}, Deadline(60, stop)).output;
-  if (version.find("clang") != std::string::npos) return {"-O2"};
-  return {"-O1",          "-fno-thread-jumps",  "-fno-tree-sink",
-          "-fno-tree-ch", "-finline-functions", "-fno-tree-loop-im"};
+  if (version.find("clang") != std::string::npos) return {};
+  return {"-fno-thread-jumps", "-fno-tree-sink",     "-fno-tree-ch",        "-fno-tree-tail-merge",
+          "-fno-crossjumping", "-fno-code-hoisting", "-fno-reorder-blocks", "-fno-tree-vectorize"};
 }
 
 }  // namespace
 
 Tracer::Tracer(const Source& source, const StopFlag* stop) {
   const HostCompiler compiler(
-      {"-shared", "-fPIC", "-fvisibility=hidden", "-fno-optimize-sibling-calls"}, stop);
+      {"-O2", "-shared", "-fPIC", "-fvisibility=hidden", "-fno-optimize-sibling-calls"}, stop);
   const auto path = compiler.folder() / "traced.so";
   auto arguments = flags_against_copies(compiler, stop);
   arguments.insert(arguments.end(), {compiler.write_kernel(source, "traced_cuda.hpp"),
