@@ -11,6 +11,7 @@ void declare_run(const Command& program);
 void declare_validate(const Command& program);
 void declare_space(const Command& program);
 void declare_explain(const Command& program);
+void declare_report(const Command& program);
 void declare_db(const Command& program);
 
 }  // namespace stenciltune::cli
