@@ -12,6 +12,7 @@ void declare_validate(const Command& program);
 void declare_space(const Command& program);
 void declare_explain(const Command& program);
 void declare_report(const Command& program);
+void declare_check(const Command& program);
 void declare_db(const Command& program);
 
 }  // namespace stenciltune::cli

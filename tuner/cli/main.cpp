@@ -15,6 +15,7 @@ void declare_all(const Command& program) {
   declare_space(program);
   declare_explain(program);
   declare_report(program);
+  declare_check(program);
   declare_db(program);
   program.subcommand("worker", "").on_run([]() -> ExitStatus { core::run_worker(); });
 }

@@ -1,11 +1,13 @@
 #include <algorithm>
 
 #include "cli/commands.hpp"
+#include "cli/gpu_tasks.hpp"
 #include "cli/options.hpp"
 #include "cli/output.hpp"
 #include "cli/recordings.hpp"
 #include "cli/tune_summary.hpp"
 #include "search/strategy.hpp"
+#include "tuning/fleet.hpp"
 #include "tuning/load_problem.hpp"
 #include "tuning/replay.hpp"
 
@@ -20,12 +22,7 @@ struct Options {
   std::optional<std::string> strategy;
   std::optional<std::int64_t> seed;
   std::vector<std::string> recordings;
-};
-
-struct Task {
-  std::shared_ptr<const Problem> problem;
-  Job job;
-  TuneOptions options;
+  std::optional<std::string> shard;
 };
 
 struct ReplayTask {
@@ -41,6 +38,8 @@ TuneOptions tune_options(const Options& given, const Config& config) {
   return options;
 }
 
+Shard shard_of(const Options& given) { return given.shard ? parse_shard(*given.shard) : Shard{}; }
+
 /// Reads all the input, so that a mistake in it shows before any tuning.
 std::vector<Task> plan(const Options& given) {
   std::vector<Task> tasks;
@@ -50,7 +49,11 @@ std::vector<Task> plan(const Options& given) {
     for (const auto& size : sizes_for(*problem, given.sizes))
       tasks.push_back({problem, problem->job(size), options});
   }
-  return tasks;
+  return share_of(shard_of(given), std::move(tasks), [](const Task& task) {
+    const auto& size = task.job.size;
+    const auto identity = task.problem->identity();
+    return std::tuple(cell_count(size), size.width, size.height, identity.name, identity.content);
+  });
 }
 
 std::vector<ReplayTask> plan_replays(const Options& given) {
@@ -60,7 +63,7 @@ std::vector<ReplayTask> plan_replays(const Options& given) {
       given.configs.empty() ? parse_config("{}", "") : load_config(given.configs[0]);
   const auto options = tune_options(given, config);
   std::vector<ReplayTask> tasks;
-  for (const auto& file : given.recordings) {
+  for (const auto& file : share_of(shard_of(given), given.recordings, std::identity())) {
     auto recording = read_given_recording(
         file, given.sizes.empty() ? std::nullopt : std::optional(given.sizes[0]));
     if (!given.configs.empty()) narrow_to_config(recording, config);
@@ -71,7 +74,9 @@ std::vector<ReplayTask> plan_replays(const Options& given) {
 
 ExitStatus conclude(const std::vector<Tuned>& results, const Options& given) {
   print_summary(results, given.common.json);
-  if (!results.empty() && results.back().was_interrupted) return interrupted;
+  if (results.empty()) fmt::print(stderr, "stenciltune: this shard has no jobs\n");
+  if (std::any_of(results.begin(), results.end(), std::mem_fn(&Tuned::was_interrupted)))
+    return interrupted;
   return std::all_of(results.begin(), results.end(),
                      [](const Tuned& tuned) { return tuned.best.has_value(); })
              ? done
@@ -95,25 +100,7 @@ ExitStatus run_replays(const Options& given) {
 
 ExitStatus run(const Options& given) {
   if (!given.recordings.empty()) return run_replays(given);
-  auto tasks = plan(given);
-  if (given.common.device().kind != Device::Kind::gpu) {
-    refuse(
-        "tuning needs a GPU: the emulator and the reference give no times; 'validate' runs on "
-        "them");
-  }
-  Session session(given.common.session_options());
-  for (const auto& task : tasks)
-    session.check_fits(task.problem->workload(task.problem->shortened(task.job)));
-  auto store = given.common.open_store(Access::write);
-
-  std::vector<Tuned> results;
-  for (auto& task : tasks) {
-    ProgressLine line;
-    task.options.on_progress = [&](const Tuned& tuned) { line.show(progress_text(tuned)); };
-    results.push_back(tune(session, store, *task.problem, task.job, task.options));
-    if (results.back().was_interrupted) break;
-  }
-  return conclude(results, given);
+  return conclude(tune_on_gpus(plan(given), given.common), given);
 }
 
 }  // namespace
@@ -131,9 +118,12 @@ void declare_tune(const Command& program) {
   command.option("--seed", "N", options.seed, "The search's random seed (default: 0)");
   command.list("--replay", "FILE", options.recordings,
                "Search a Kernel Tuner cache or a T4 file, with no GPU; only --db stores it");
+  command.option("--shard", "I/N", options.shard,
+                 "Do only part I of N of the jobs, counted from 1, as one of N machines");
   options.common.declare(command);
   command.examples({"stenciltune tune gaussian3 --size 8192x8192",
                     "stenciltune tune my-stencils/ --budget 1m --db team.db",
+                    "stenciltune tune configs/ --device all --shard 2/8 --db shard-2.db",
                     "stenciltune tune --replay cache.json.gz --budget 100 --seed 1"});
 }
 

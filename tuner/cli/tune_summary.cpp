@@ -1,5 +1,6 @@
 #include "cli/tune_summary.hpp"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
@@ -91,12 +92,17 @@ void print_summary(const std::vector<Tuned>& results, bool as_json) {
     for (const auto& tuned : results) all.push_back(json_of(tuned));
     return print_json({{"results", all}});
   }
-  if (results.empty()) return;
-  std::vector<Row> rows{
-      {"name", "size", "tried", "time", "GB/s", "of floor", "vs plain", "winner"}};
-  for (const auto& tuned : results) rows.push_back(row_of(tuned));
-  fmt::print("{}\n{}", printable(results.front().record.gpu), format_table(rows));
-  for (const auto& tuned : results) print_notes(tuned);
+  for (auto first = results.begin(); first != results.end();) {
+    const auto last = std::find_if(first, results.end(), [&](const Tuned& tuned) {
+      return tuned.record.gpu != first->record.gpu;
+    });
+    std::vector<Row> rows{
+        {"name", "size", "tried", "time", "GB/s", "of floor", "vs plain", "winner"}};
+    std::transform(first, last, std::back_inserter(rows), row_of);
+    fmt::print("{}\n{}", printable(first->record.gpu), format_table(rows));
+    std::for_each(first, last, print_notes);
+    first = last;
+  }
 }
 
 }  // namespace stenciltune::cli

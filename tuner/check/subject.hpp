@@ -1,0 +1,43 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "check/finding.hpp"
+#include "config/config.hpp"
+
+namespace stenciltune::core {
+
+/// A row of a baseline, and the problem that has its name today.
+struct Subject {
+  Winner row;
+  std::shared_ptr<const Problem> problem;
+  Job job;
+};
+
+struct Pairing {
+  std::vector<Subject> subjects;
+  std::vector<Finding> missing;
+};
+
+/// What must have a counterpart.
+struct Expectation {
+  bool row_for_each_config = false;
+  bool config_for_each_row = false;
+};
+
+/// Pairs rows with configs by name. Of rows that are one job under several versions of a stencil,
+/// the templates or NVRTC, only the one nearest to today's is taken.
+Pairing pair_by_name(const std::vector<Winner>& rows, const std::vector<Config>& configs,
+                     const Expectation& expected);
+
+/// The subject's row with today's problem, compiler and fitted configuration, and no code yet.
+Winner present_row(const Subject& subject, const Gpu& gpu);
+/// Notes a program's code in its trial, and says whether it compiled.
+Verdict note_code(Trial& trial, const Program& program, const Binary& binary);
+
+/// Runs `work`. If the subject cannot be built or run, that is its verdict, and the check goes on.
+Verdict attempt(const std::function<Verdict()>& work);
+void mark_wrong(Finding& finding, const Verdict& verdict);
+
+}  // namespace stenciltune::core

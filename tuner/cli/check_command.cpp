@@ -1,0 +1,205 @@
+#include <algorithm>
+
+#include "base/embedded.hpp"
+#include "base/text.hpp"
+#include "check/check.hpp"
+#include "check/comparison.hpp"
+#include "cli/check_report.hpp"
+#include "cli/commands.hpp"
+#include "cli/options.hpp"
+#include "cli/output.hpp"
+#include "store/winners_file.hpp"
+
+namespace stenciltune::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Options {
+  CommonOptions common;
+  std::string baseline;
+  std::vector<std::string> configs;
+  std::vector<std::string> sizes;
+  std::optional<std::string> threshold;
+  std::optional<std::string> format;
+  std::optional<std::string> junit_file;
+  std::optional<std::string> markdown_file;
+  bool update = false;
+  bool strict = false;
+};
+
+bool is_baseline(const Options& given, const std::string& file) {
+  std::error_code absent;
+  return fs::equivalent(file, given.baseline, absent);
+}
+
+std::vector<Config> catalogue_configs() {
+  std::vector<Config> configs;
+  for (const auto& file : embedded_files("configs"))
+    configs.push_back(parse_config(file.text, file.name()));
+  return configs;
+}
+
+std::vector<Config> configs_for(const Options& given) {
+  if (given.configs.empty()) return catalogue_configs();
+  auto configs = load_configs(given.configs);
+  std::erase_if(configs, [&](const Config& config) { return is_baseline(given, config.origin); });
+  return configs;
+}
+
+/// A folder stands for all of a team's configs, so one that has left it is missed.
+Expectation expectation_of(const Options& given) {
+  const auto is_folder = [](const std::string& name) {
+    std::error_code absent;
+    return fs::is_directory(name, absent);
+  };
+  return {
+      !given.configs.empty(),
+      given.configs.empty() || std::any_of(given.configs.begin(), given.configs.end(), is_folder)};
+}
+
+/// Adds the database's winners for those of the configs that have no row for this GPU.
+void add_new_rows(std::vector<Winner>& rows, const std::vector<Config>& configs,
+                  const std::string& gpu, const Store& store) {
+  const auto stored = store.winners();
+  for (const auto& config : configs) {
+    const auto is_its = [&](const Winner& winner) {
+      return winner.record.problem.name == config.name && winner.record.gpu == gpu &&
+             winner.record.origin == Origin::measured;
+    };
+    if (std::none_of(rows.begin(), rows.end(), is_its))
+      std::copy_if(stored.begin(), stored.end(), std::back_inserter(rows), is_its);
+  }
+}
+
+/// The rows that this check can and should look at. The report says what it leaves out.
+std::vector<Winner> select_rows(std::vector<Winner> rows, const Options& given,
+                                const std::optional<std::string>& gpu, CheckReport& report) {
+  const auto leave_out = [&](const std::string& which, const auto& is_left_out) {
+    const auto count =
+        std::erase_if(rows, [&](const Winner& row) { return is_left_out(row.record); });
+    if (count > 0) report.notes.push_back(fmt::format("Rows left out, {}: {}", which, count));
+  };
+  std::vector<Size> sizes(given.sizes.size());
+  std::transform(given.sizes.begin(), given.sizes.end(), sizes.begin(), parse_size);
+  const auto wanted_gpu = lower_case(trim(given.common.gpu_name.value_or("")));
+  leave_out("from other tuners' recordings",
+            [](const JobRecord& record) { return record.origin != Origin::measured; });
+  leave_out("for other GPUs", [&](const JobRecord& record) {
+    return (gpu && record.gpu != *gpu) ||
+           lower_case(record.gpu).find(wanted_gpu) == std::string::npos;
+  });
+  leave_out("for other sizes", [&](const JobRecord& record) {
+    return !sizes.empty() && std::count(sizes.begin(), sizes.end(), record.job.size) == 0;
+  });
+  return rows;
+}
+
+auto key_of(const Winner& row) {
+  const auto& r = row.record;
+  return std::tie(r.problem.name, r.problem.content, r.problem.code_version, r.nvrtc_version, r.gpu,
+                  r.job.size, r.job.steps, r.job.alignment, r.cache, r.origin);
+}
+
+/// Rows that were not measured, or not well, stay as they are.
+void update_baseline(std::vector<Winner> rows, const Options& given, CheckReport& report) {
+  int updated = 0;
+  for (const auto& finding : report.findings) {
+    if (!finding.change || !was_compared(finding)) continue;
+    std::erase_if(rows, [&](const Winner& row) { return key_of(row) == key_of(*finding.before); });
+    rows.push_back(*finding.now);
+    ++updated;
+  }
+  if (updated > 0) write_file(given.baseline, format_winners(rows));
+  report.notes.push_back(fmt::format("Rows updated in {}: {}", given.baseline, updated));
+}
+
+void open_gpu(std::optional<Session>& session, const Options& given) {
+  try {
+    session.emplace(given.common.session_options());
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::unavailable) throw;
+    fail(error.kind(), "{}; '--device cpu' checks all but the times", error.what());
+  }
+}
+
+void check_options(const Options& given) {
+  const auto device = given.common.device().kind;
+  if (device == Device::Kind::reference)
+    refuse("the reference is what kernels are checked against; use --device cpu");
+  if (given.update && device != Device::Kind::gpu)
+    refuse("--update needs a GPU: new code must not be recorded with old times");
+  for (const auto& file : {given.junit_file, given.markdown_file}) {
+    if (file && is_baseline(given, *file)) refuse("{}: is the baseline itself", *file);
+  }
+}
+
+void write_reports(const CheckReport& report, ReportFormat format, const Options& given) {
+  fmt::print("{}", format_report(report, format));
+  if (given.junit_file) write_file(*given.junit_file, format_report(report, ReportFormat::junit));
+  if (given.markdown_file)
+    write_file(*given.markdown_file, format_report(report, ReportFormat::markdown));
+  for (const auto& finding : report.findings) {
+    if (finding.status != RowStatus::too_noisy) continue;
+    fmt::print(stderr, "stenciltune: warning: {} was too noisy to judge; is the GPU in use?\n",
+               printable(finding.name));
+  }
+}
+
+ExitStatus run(const Options& given) {
+  check_options(given);
+  const auto format =
+      parse_report_format(given.format.value_or(given.common.json ? "json" : "table"));
+  CheckReport report{"cpu", given.threshold ? parse_threshold(*given.threshold) : default_threshold,
+                     given.strict, given.update};
+  auto rows = read_winners(given.baseline);
+  const auto configs = configs_for(given);
+
+  std::optional<Session> session;
+  if (given.common.device().kind == Device::Kind::gpu) open_gpu(session, given);
+  if (session) report.device = session->gpu().name;
+  if (given.update && !given.configs.empty())
+    add_new_rows(rows, configs, report.device, given.common.open_store(Access::read));
+  const auto selected =
+      select_rows(rows, given, session ? std::optional(report.device) : std::nullopt, report);
+  const auto pairing = pair_by_name(selected, configs, expectation_of(given));
+  {
+    ProgressLine line;
+    const auto show = [&](const std::string& text) { line.show(text); };
+    report.findings = session
+                          ? check_on_gpu(*session, pairing.subjects, report.threshold, show)
+                          : check_on_cpu(given.common.session_options(), pairing.subjects, show);
+  }
+  report.findings.insert(report.findings.end(), pairing.missing.begin(), pairing.missing.end());
+  if (given.update) update_baseline(rows, given, report);
+  write_reports(report, format, given);
+  return report.passed() ? done : check_failed;
+}
+
+}  // namespace
+
+void declare_check(const Command& program) {
+  const auto command =
+      program.subcommand("check", "Fail if a recorded winner has become wrong or slower");
+  auto& options = command.runs(run);
+  command.list("CONFIG", "", options.configs,
+               "Config files, folders of them, or catalogue names (default: the catalogue)");
+  command.required("--baseline", "FILE", options.baseline, "Winners, as 'db export' writes them");
+  command.list("--size", "WxH[xD]", options.sizes, "Only the rows of this size");
+  command.option("--gpu", "NAME", options.common.gpu_name,
+                 "Only the rows of GPUs that have this in their name");
+  command.option("--device", "N|cpu", options.common.device_name,
+                 "A GPU, or cpu to compile, emulate and compare the code");
+  command.option("--threshold", "5%", options.threshold, "The change that counts (default: 5%)");
+  command.flag("--strict", options.strict, "Also fail on a row that is too noisy or needs a GPU");
+  command.flag("--update", options.update,
+               "Write the new times to the baseline, and rows for new configs from the database");
+  command.option("--format", "NAME", options.format, "table (default), json, junit or markdown");
+  command.option("--junit", "FILE", options.junit_file, "Also write JUnit XML there");
+  command.option("--markdown", "FILE", options.markdown_file, "Also write Markdown there");
+  options.common.declare_store(command);
+  command.examples({"stenciltune check --baseline baseline.json my-stencils/ --junit check.xml",
+                    "stenciltune check --baseline baseline.json my-stencils/ --device cpu"});
+}
+
+}  // namespace stenciltune::cli
