@@ -4,11 +4,14 @@
 #include "cli/commands.hpp"
 #include "cli/options.hpp"
 #include "cli/output.hpp"
+#include "space/part.hpp"
 #include "space/read_space.hpp"
 #include "tuning/load_problem.hpp"
 
 namespace stenciltune::cli {
 namespace {
+
+constexpr double max_listed = 1e8;
 
 struct Options {
   CommonOptions common;
@@ -27,15 +30,16 @@ Space space_of(const Options& given) {
 }
 
 /// Configurations are printed as they come, since there can be millions.
-void print_as_json(const Space& space, std::uint64_t valid, bool lists) {
+void print_as_json(const Space& space, const ValidCount& valid, bool lists) {
   auto parameters = Json::object();
   for (const auto& parameter : space.parameters) {
     for (const auto& value : parameter.values) {
       std::visit([&](const auto& held) { parameters[parameter.name].push_back(held); }, value);
     }
   }
-  fmt::print("{{\n  \"total\": {:.0f},\n  \"valid\": {},\n  \"parameters\": {}", space.total(),
-             valid, to_text(parameters));
+  fmt::print(
+      "{{\n  \"total\": {:.0f},\n  \"valid\": {:.0f},\n  \"exact\": {},\n  \"parameters\": {}",
+      space.total(), valid.count, valid.is_exact, to_text(parameters));
   if (lists) {
     fmt::print(",\n  \"configurations\": [");
     const char* separator = "";
@@ -49,14 +53,15 @@ void print_as_json(const Space& space, std::uint64_t valid, bool lists) {
   fmt::print("\n}}\n");
 }
 
-void print_as_text(const Space& space, std::uint64_t valid, bool lists) {
+void print_as_text(const Space& space, const ValidCount& valid, bool lists) {
   std::vector<Row> rows;
   for (const auto& parameter : space.parameters) {
     std::vector<std::string> values;
     for (const auto& value : parameter.values) values.push_back(to_string(value));
     rows.push_back({parameter.name, join(values, " ")});
   }
-  fmt::print("{}{} of {:.0f} configurations are valid\n", format_table(rows), valid, space.total());
+  fmt::print("{}{}{:.0f} of {:.0f} configurations are valid\n", format_table(rows),
+             valid.is_exact ? "" : "an estimated ", valid.count, space.total());
   if (!lists) return;
   space.for_each([&](const Point& point) {
     fmt::print("{}\n", describe(space.configuration(point)));
@@ -66,10 +71,15 @@ void print_as_text(const Space& space, std::uint64_t valid, bool lists) {
 
 ExitStatus run(const Options& given) {
   const auto space = space_of(given);
-  std::uint64_t valid = 0;
-  space.for_each([&](const Point&) { return ++valid > 0; });
+  const auto valid = count_valid(space);
+  if (given.lists && (!valid.is_exact || valid.count > max_listed)) {
+    refuse(
+        "{}: this space of {:.0f} configurations is too large to list (the limit is {:.0f} valid "
+        "ones); 'tune' samples it",
+        printable(given.config), space.total(), max_listed);
+  }
   (given.common.json ? print_as_json : print_as_text)(space, valid, given.lists);
-  return valid > 0 ? done : check_failed;
+  return valid.count > 0 ? done : check_failed;
 }
 
 }  // namespace

@@ -10,10 +10,8 @@ namespace {
 std::uint64_t candidate_limit(const Space& space, const Budget& budget) {
   auto limit = budget.candidates.value_or(std::numeric_limits<std::uint64_t>::max());
   if (budget.fraction) {
-    double valid = 0;
-    space.for_each(
-        [&](const Point&) { return ++valid * *budget.fraction < static_cast<double>(limit); });
-    limit = std::min(limit, static_cast<std::uint64_t>(std::ceil(valid * *budget.fraction)));
+    const double share = std::ceil(count_valid(space).count * *budget.fraction);
+    if (share < static_cast<double>(limit)) limit = static_cast<std::uint64_t>(share);
   }
   return limit;
 }

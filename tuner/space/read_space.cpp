@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "expr/evaluate.hpp"
+#include "space/numeric_condition.hpp"
 
 namespace stenciltune::core {
 namespace {
@@ -15,33 +16,97 @@ std::vector<Field> space_items(const Config& config, const std::string& key) {
   return section ? section->items_at(key) : std::vector<Field>{};
 }
 
-struct Condition {
-  Expression expression;
-  std::vector<std::pair<std::size_t, Parameter>> parameters;  ///< Those it names, with their index.
+/// A condition or a part of one, with the parameters that it names.
+class Condition {
+ public:
+  Condition(Expression expression, const Space& space)
+      : expression_(std::move(expression)),
+        named_(named_in(expression_, space)),
+        numeric_(expression_, space.parameters) {}
+
+  bool holds(const Point& point) const {
+    if (const auto truth = numeric_.truth(point)) return *truth;
+    Environment environment;
+    for (const auto& [index, parameter] : named_)
+      environment.define(parameter.name, to_value(parameter.values[point[index]]));
+    return evaluate(expression_, environment).truth();
+  }
+
+  /// A parameter of one value delays nothing, wherever it stands.
+  Constraint constraint(std::function<bool(const Point&)> test) const {
+    Constraint result{0, std::move(test)};
+    for (const auto& [index, parameter] : named_) {
+      if (parameter.values.size() == 1) continue;
+      result.parameters.push_back(index);
+      result.last_parameter = std::max(result.last_parameter, index);
+    }
+    return result;
+  }
+
+ private:
+  using Named = std::vector<std::pair<std::size_t, Parameter>>;
+
+  static Named named_in(const Expression& expression, const Space& space) {
+    std::vector<std::string> known(space.parameters.size());
+    std::transform(space.parameters.begin(), space.parameters.end(), known.begin(),
+                   [](const Parameter& parameter) { return parameter.name; });
+    Named named;
+    for (const auto& name : free_names(expression)) {
+      const std::size_t index = std::find(known.begin(), known.end(), name) - known.begin();
+      if (index == known.size())
+        refuse("unknown parameter {}{}", quote(name), suggest(name, known));
+      named.emplace_back(index, space.parameters[index]);
+    }
+    return named;
+  }
+
+  Expression expression_;
+  Named named_;
+  NumericCondition numeric_;
 };
 
-Constraint read_condition(const Config& config, const Field& field, const Space& space) {
-  auto condition = std::make_shared<Condition>();
-  condition->expression = field.within([&] { return parse_expression(field.text()); });
-  std::vector<std::string> known;
-  for (const auto& parameter : space.parameters) known.push_back(parameter.name);
-  std::size_t last = 0;
-  for (const auto& name : free_names(condition->expression)) {
-    const std::size_t index = std::find(known.begin(), known.end(), name) - known.begin();
-    if (index == known.size())
-      field.reject(fmt::format("unknown parameter {}{}", quote(name), suggest(name, known)));
-    condition->parameters.emplace_back(index, space.parameters[index]);
-    last = std::max(last, index);
+/// What must all hold for a run of `and`s or a chain of comparisons to hold.
+std::vector<Expression> clauses_of(const Expression& expression) {
+  using Kind = Expression::Kind;
+  const auto& children = expression.children;
+  if (expression.kind == Kind::conjunction) return children;
+  std::vector<Expression> links;
+  if (expression.kind != Kind::comparison || children.size() == 2) return links;
+  for (std::size_t i = 1; i < children.size(); ++i) {
+    links.push_back({.kind = Kind::comparison,
+                     .operators = {expression.operators[i - 1]},
+                     .children = {children[i - 1], children[i]}});
   }
+  return links;
+}
+
+/// Prunes with the clauses that can be judged before the parameter `last` has a value.
+void add_early_clauses(const Expression& expression, std::size_t last, Space& space) {
+  for (const auto& clause : clauses_of(expression)) {
+    const auto condition = std::make_shared<const Condition>(clause, space);
+    auto early = condition->constraint([condition](const Point& point) {
+      try {
+        return condition->holds(point);
+      } catch (const Error&) {
+        return true;  // An earlier clause may guard it, so the whole condition decides.
+      }
+    });
+    const auto clause_last = early.last_parameter;
+    if (clause_last < last) space.constraints.push_back(std::move(early));
+    add_early_clauses(clause, clause_last, space);
+  }
+}
+
+void add_condition(const Config& config, const Field& field, Space& space) {
+  const auto expression = field.within([&] { return parse_expression(field.text()); });
+  const auto condition =
+      field.within([&] { return std::make_shared<const Condition>(expression, space); });
   // The field points into the config's document, so that is kept too.
-  return {
-      last, [condition, field, document = config.document](const Point& point) {
-        Environment environment;
-        for (const auto& [index, parameter] : condition->parameters) {
-          environment.define(parameter.name, to_value(parameter.values[point[index]]));
-        }
-        return field.within([&] { return evaluate(condition->expression, environment).truth(); });
-      }};
+  space.constraints.push_back(
+      condition->constraint([condition, field, document = config.document](const Point& point) {
+        return field.within([&] { return condition->holds(point); });
+      }));
+  add_early_clauses(expression, space.constraints.back().last_parameter, space);
 }
 
 }  // namespace
@@ -81,7 +146,7 @@ Parameter read_parameter(const Field& field) {
 void add_conditions(const Config& config, Space& space) {
   for (const auto& condition : space_items(config, "Conditions")) {
     const auto expression = condition.is_text() ? condition : condition.at("Expression");
-    space.constraints.push_back(read_condition(config, expression, space));
+    add_condition(config, expression, space);
   }
 }
 

@@ -2,24 +2,9 @@
 
 #include <algorithm>
 
+#include "space/sampler.hpp"
+
 namespace stenciltune::core {
-namespace {
-
-bool visit_from(const Space& space, std::size_t depth, Point& point,
-                const std::function<bool(const Point&)>& visit) {
-  if (depth == point.size()) return visit(point);
-  for (point[depth] = 0; point[depth] < space.parameters[depth].values.size(); ++point[depth]) {
-    const bool is_allowed = std::all_of(
-        space.constraints.begin(), space.constraints.end(), [&](const Constraint& constraint) {
-          return constraint.last_parameter != depth || constraint.holds(point);
-        });
-    if (is_allowed && !visit_from(space, depth + 1, point, visit)) return false;
-  }
-  point[depth] = 0;
-  return true;
-}
-
-}  // namespace
 
 double Space::total() const {
   double product = 1;
@@ -34,19 +19,10 @@ bool Space::contains(const Point& point) const {
 
 void Space::for_each(const std::function<bool(const Point&)>& visit) const {
   Point point(parameters.size());
-  if (!point.empty() || contains(point)) visit_from(*this, 0, point, visit);
+  if (!point.empty() || contains(point)) Part::whole(*this).walk(point, visit);
 }
 
-std::optional<Point> Space::sample(Random& random) const {
-  constexpr int max_draws = 200'000;
-  Point point(parameters.size());
-  for (int draw = 0; draw < max_draws; ++draw) {
-    for (std::size_t i = 0; i < point.size(); ++i)
-      point[i] = random() % parameters[i].values.size();
-    if (contains(point)) return point;
-  }
-  return std::nullopt;
-}
+std::optional<Point> Space::sample(Random& random) const { return Sampler(*this).sample(random); }
 
 std::vector<Point> Space::neighbours(const Point& point) const {
   std::vector<Point> found;
