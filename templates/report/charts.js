@@ -30,21 +30,21 @@ function progressChart(job, ranked) {
   const { time } = job.trials;
   const { root, add, x, y, left, right } = plot({
     label: "Each candidate's time, and the best so far", across: countScale(time.length),
-    up: scaleOfJob(job, ranked), caption: "candidates tried, and the best so far" });
+    up: scaleOfJob(job, ranked), margin: 34, caption: "candidates tried, and the best so far" });
   const dots = new Set();  // One for each pixel, however many trials share it.
   let record = "";
-  let best = Infinity;
+  let lowest = -1;
   time.forEach((ms, trial) => {
     if (!(ms > 0)) return;
     const [px, py] = [Math.round(x(trial + 1)), Math.round(y(ms))];
     dots.add(`M${px} ${py}h0`);
-    if (ms < best) record += record ? `H${px}V${py}` : `M${px} ${py}`;
-    best = Math.min(best, ms);
+    if (py > lowest) record += record ? `H${px}V${py}` : `M${px} ${py}`;
+    lowest = Math.max(lowest, py);
   });
   add("path", { class: "dots", d: [...dots].join("") });
   for (const [name, ms] of landmarks(job)) {
     add("line", { class: name, x1: left, x2: right, y1: y(ms), y2: y(ms) });
-    add("text", { class: name, x: right, y: y(ms) - 6, "text-anchor": "end" }, name);
+    add("text", { class: name, x: right + 3, y: y(ms) + 4 }, name);
   }
   add("path", { class: "record", d: `${record}H${right}` });
   return root;

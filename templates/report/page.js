@@ -15,7 +15,7 @@ function sizeOf(job) {
 function winnerOf(job) {
   if (job.winner === null) return null;
   const settings = job.trials.parameters.map((p) => [p.name, valueAt(p, job.winner)]);
-  const isStencil = "use_registers" in Object.fromEntries(settings) && "fused_steps" in Object.fromEntries(settings);
+  const isStencil = ["use_registers", "fused_steps"].every((key) => settings.some(([name]) => name === key));
   return settings
     .filter(([name, value]) => value !== null && (!isStencil || /^block_size_[xy]/.test(name) || value !== defaults[name]))
     .map((setting) => setting.join("=")).join(" ");

@@ -8,7 +8,7 @@ function timeScale(times) {
   const scale = (time) => Math.log(time / low) / Math.log(high / low);
   scale.invert = (share) => low * (high / low) ** share;
   scale.format = formatTime;
-  const steps = high / low > 100 ? [1] : high / low > 6 ? [1, 2, 5] : [1, 1.5, 2, 3, 5, 7];
+  const steps = high / low > 100 ? [1] : high / low > 8 ? [1, 2, 5] : [1, 1.5, 2, 3, 5, 7];
   const ticks = [];
   for (let decade = Math.floor(Math.log10(low)); 10 ** decade < high; ++decade) {
     ticks.push(...steps.map((step) => step * 10 ** decade).filter((t) => t >= low && t <= high));
@@ -40,8 +40,8 @@ function nameScale(names, characters) {
 }
 
 /** Axes with their ticks. `x` and `y` place values in it, and `add` draws. */
-function plot({ label, across, up, width = 380, height = 200, caption = "" }) {
-  const [left, right, top, bottom] = [52, width - 16, 14, height - (caption ? 34 : 20)];
+function plot({ label, across, up, width = 380, height = 230, margin = 16, caption = "" }) {
+  const [left, right, top, bottom] = [52, width - margin, 14, height - (caption ? 34 : 20)];
   const root = svg("svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": label });
   const add = (...description) => root.appendChild(svg(...description));
   const x = (value) => left + across(value) * (right - left);

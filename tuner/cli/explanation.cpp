@@ -1,5 +1,6 @@
 #include "cli/explanation.hpp"
 
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
@@ -13,6 +14,12 @@ using namespace core;
 
 namespace {
 
+Json json_of(const Figure& figure) {
+  const bool is_whole = figure.unit == Figure::Unit::count || figure.unit == Figure::Unit::bytes;
+  if (is_whole && figure.value && *figure.value < 0x1p63) return std::llround(*figure.value);
+  return or_null(figure.value);
+}
+
 /// A figure stands under its key, computed where it can be. `counters` has all that ncu measured.
 Json json_of(const Subject& subject, const Evidence& evidence) {
   const auto diagnosis = diagnose(subject, evidence);
@@ -25,9 +32,9 @@ Json json_of(const Subject& subject, const Evidence& evidence) {
   for (const auto& figure : figures_of(subject, evidence)) {
     const std::string key(figure.key);
     if (figure.basis == Basis::counted && evidence.counters)
-      json["counters"][key] = or_null(figure.value);
+      json["counters"][key] = json_of(figure);
     if (!json[key].is_null() || !figure.value) continue;
-    json[key] = *figure.value;
+    json[key] = json_of(figure);
     json["basis"][key] = figure.basis == Basis::computed ? "computed" : "measured";
   }
   return json;
