@@ -43,6 +43,11 @@ ST_FUNCTION void store(char* to, const void* from, int bytes, bool is_shared) {
   trace_store(to, bytes, is_shared, bits);
 }
 
+template <bool whole_warp>
+ST_FUNCTION bool in_all_lanes(bool condition) {
+  return trace_vote(condition);
+}
+
 __attribute__((const)) char* shared_memory();
 __attribute__((const)) unsigned from_lane(unsigned word, int distance);
 
@@ -50,4 +55,4 @@ __attribute__((const)) unsigned from_lane(unsigned word, int distance);
 
 // A vote changes no result, so its portable twin takes none. But it does change the requests.
 #include "instructions.cuh"
-#define in_all_lanes ::emulator::trace_vote
+#define in_all_lanes ::emulator::in_all_lanes
