@@ -200,7 +200,8 @@ TEST_F(Check, NamesStayTextInEachFormat) {
   write_stencil(name, "(src(-1,0) + src(1,0)) >> 1");
   edit_rows([&](Winner& row) { row.record.problem.name = name; });
   const auto output = check_on({}, {"--json", "--junit", file("xml"), "--markdown", file("md")});
-  const auto json = Json::parse(output.substr(0, output.rfind("exit")));
+  const auto start = output.find('{');
+  const auto json = Json::parse(output.substr(start, output.rfind("exit") - start));
   EXPECT_EQ(json.at("results").at(0).at("name"), name);
   EXPECT_EQ(json.at("passed"), true);
   EXPECT_THAT(read_file(file("xml"), 1 << 20),
@@ -245,7 +246,7 @@ TEST(CheckWithoutAGpu, FailsOnAWrongResult) {
   const auto findings = check_on_cpu({worker_command(built_program("stenciltune"))}, {subject},
                                      [](const std::string&) {});
   EXPECT_EQ(findings.at(0).status, RowStatus::wrong);
-  EXPECT_THAT(findings.at(0).reason, HasSubstr("expected"));
+  EXPECT_THAT(findings.at(0).reason, HasSubstr("wrong values"));
 }
 
 /// Changed code passes, as needing a GPU. A wrong result or new spills do not.
