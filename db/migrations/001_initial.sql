@@ -20,6 +20,9 @@ CREATE TABLE jobs (
   floor_ms REAL,
   plain_ms REAL,
   arithmetic_ms REAL,          -- A fixed kernel of multiply-adds, timed beside the winner.
+  -- 'exact' for a stencil. For a user's kernel: 'reference-arguments', 'reference-kernel',
+  -- 'default-configuration', or 'none', where 'correct' means only that a trial ran.
+  validation TEXT NOT NULL DEFAULT 'exact',
   tuned_at TEXT NOT NULL,      -- UTC.
   UNIQUE (problem, gpu, width, height, depth, steps, alignment, cache, code_version, nvrtc_version,
           origin)

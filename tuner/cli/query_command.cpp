@@ -25,6 +25,7 @@ Json json_of(const Match& match) {
   if (!match.source) return json;
   const auto& [record, trial] = match.source->winner;
   json["time_ms"] = trial.timing.time_ms;
+  json["validation"] = to_string(record.problem.validation);
   json["floor_ms"] = or_null(record.baseline.floor_ms);
   json["source"] = {{"gpu", record.gpu},
                     {"size", to_string(record.job.size)},
@@ -48,6 +49,8 @@ void print_match(const Match& match) {
         {"recorded", fmt::format("at {} on {}, {} ({})", to_string(record.job.size), record.gpu,
                                  record.tuned_at,
                                  match.source->is_shipped ? "a shipped result" : "your database")});
+    if (record.problem.validation != Validation::exact)
+      rows.push_back({"validation", in_words(record.problem.validation)});
     if (match.is_stale)
       rows.push_back({"stale", "the kernel's source has changed since; tune again"});
     if (!trial.is_confirmed)

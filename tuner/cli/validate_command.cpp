@@ -3,6 +3,7 @@
 
 #include "base/parallel.hpp"
 #include "base/text.hpp"
+#include "cli/checking_options.hpp"
 #include "cli/commands.hpp"
 #include "cli/options.hpp"
 #include "cli/output.hpp"
@@ -17,6 +18,7 @@ constexpr double gpu_timeout_seconds = 60;
 
 struct Options {
   CommonOptions common;
+  CheckingOptions checking;
   std::vector<std::string> configs;
   std::optional<std::string> size;
   std::optional<std::int64_t> count;
@@ -28,6 +30,8 @@ struct Validated {
   std::string name;
   Job job;
   std::vector<Trial> trials;
+  Validation validation = Validation::exact;
+  bool is_only_compiled = false;
 };
 
 /// The plain kernel, the likeliest winner, and random others; or just what `--set` describes.
@@ -36,7 +40,8 @@ Validated choose_candidates(const Problem& problem, const Gpu& gpu, const Option
   Validated chosen{problem.identity().name,
                    problem.shortened(
                        problem.job(given.size ? parse_size(*given.size) : problem.sizes().front())),
-                   {}};
+                   {},
+                   problem.identity().validation};
   const auto likeliest = problem.starting_points(gpu, chosen.job).front();
   if (!given.settings.empty()) {
     chosen.trials = {
@@ -47,14 +52,17 @@ Validated choose_candidates(const Problem& problem, const Gpu& gpu, const Option
   FreshPoints points(space, given.seed.value_or(0));
   if (const auto point = space.locate(likeliest); point && points.take(*point))
     chosen.trials.push_back({likeliest});
-  while (chosen.trials.size() < std::max<std::size_t>(count - 1, 1)) {
+  // A user's own kernel has no plain one but its default, which is the likeliest.
+  const bool adds_plain = chosen.validation == Validation::exact;
+  while (chosen.trials.size() < std::max<std::size_t>(count - (adds_plain ? 1 : 0), 1)) {
     const auto point = points.take_random();
     if (!point) break;
     chosen.trials.push_back({space.configuration(*point)});
   }
   if (chosen.trials.empty())
     fail(ErrorKind::failed, "{}: no configuration of its space is valid", printable(chosen.name));
-  if (chosen.trials.size() < count) chosen.trials.push_back({problem.plain_configuration()});
+  if (adds_plain && chosen.trials.size() < count)
+    chosen.trials.push_back({problem.plain_configuration()});
   return chosen;
 }
 
@@ -97,6 +105,9 @@ Validated validate_on_emulator(const Problem& problem, const Options& given) {
   auto validated = choose_candidates(problem, gpu, given, given.count.value_or(8));
   CompilePool pool(given.common.session_options().worker_command);
   compile_all(problem, gpu, pool, validated);
+  // The emulator knows only as much of CUDA as the templates use.
+  validated.is_only_compiled = validated.validation != Validation::exact;
+  if (validated.is_only_compiled) return validated;
   const EmulatedChecks checks(problem, gpu);
   parallel_for(validated.trials.size(), [&](std::size_t i) {
     auto& trial = validated.trials[i];
@@ -120,15 +131,22 @@ std::size_t report(const Validated& validated, const std::string& device, Json* 
                  describe(trial.configuration));
   }
   const auto count = validated.trials.size();
-  if (results == nullptr) {
-    fmt::print("{}: {} of {} candidates are right on {}\n", printable(validated.name),
-               count - failures.size(), count, device);
-  } else {
+  if (results != nullptr) {
+    const auto validation = validated.is_only_compiled ? Validation::none : validated.validation;
     results->push_back({{"name", validated.name},
                         {"device", device},
-                        {"validated", count},
+                        {"compiled", count},
+                        {"validated", validated.is_only_compiled ? 0 : count},
+                        {"validation", to_string(validation)},
                         {"failures", failures}});
+    return failures.size();
   }
+  auto outcome = "are right on " + device;
+  if (validated.validation != Validation::exact) outcome += ", " + in_words(validated.validation);
+  if (validated.is_only_compiled)
+    outcome = "compile; none was run, since your own kernel needs a GPU for that";
+  fmt::print("{}: {} of {} candidates {}\n", printable(validated.name), count - failures.size(),
+             count, outcome);
   return failures.size();
 }
 
@@ -136,7 +154,7 @@ ExitStatus run(const Options& given) {
   if (given.count && *given.count < 1) refuse("--count must be at least 1");
   std::vector<std::unique_ptr<Problem>> problems;
   for (const auto& config : load_given_configs(given.configs))
-    problems.push_back(load_problem(config, given.common.overrides()));
+    problems.push_back(load_problem(config, given.common.overrides(), given.checking.checking()));
   const auto kind = given.common.device().kind;
   if (kind == Device::Kind::reference)
     refuse("the reference is what kernels are validated against; use --device cpu");
@@ -174,6 +192,7 @@ void declare_validate(const Command& program) {
   command.option("--seed", "N", options.seed, "Chooses the candidates (default: 0)");
   command.list("--set", "PARAM=VALUE", options.settings,
                "Check only the configuration with this value");
+  options.checking.declare_tolerances(command);
   options.common.declare_gpu(command);
   options.common.declare(command);
   command.examples(

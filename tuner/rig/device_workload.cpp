@@ -13,12 +13,14 @@ std::uint64_t padded(const Buffer& buffer) { return round_up<std::uint64_t>(buff
 
 }  // namespace
 
-DeviceWorkload::DeviceWorkload(LoadRequest request, const RigKernels& kernels, const Stream& stream)
+DeviceWorkload::DeviceWorkload(LoadRequest request, const Gpu& gpu, const RigKernels& kernels,
+                               const Stream& stream)
     : workload_{std::move(request.label), std::move(request.buffers)},
       reference_(std::move(request.reference)),
       kernels_(kernels),
       stream_(stream) {
   for (const auto& buffer : workload_.buffers) {
+    if (buffer.user && !user_kernels_) user_kernels_.emplace(gpu, stream);
     const auto size = padded(buffer) + 2 * guard_bytes;
     memory_.push_back({DeviceMemory(size),
                        DeviceMemory(size),
@@ -37,30 +39,46 @@ void DeviceWorkload::set_up() {
   for (std::size_t i = 0; i < buffers.size(); ++i) {
     put(memory_[i].start, buffers[i].contents);
     if (buffers[i].role == Role::output) put(memory_[i].expected, buffers[i].expected);
-    if (buffers[i].role == Role::input && buffers[i].contents.empty()) {
+    if (const auto& array = buffers[i].user; array && user_kernels_) {
+      user_kernels_->fill(memory_[i].start.address() + guard_bytes, buffers[i].bytes, array->format,
+                          array->start);
+      user_kernels_->fill(memory_[i].expected.address() + guard_bytes, buffers[i].bytes,
+                          array->format, array->expected);
+    } else if (buffers[i].role == Role::input && buffers[i].contents.empty()) {
       kernels_.fill(memory_[i].start.address() + guard_bytes, buffers[i].bytes, buffers[i].type, i);
     }
   }
   inputs_are_fresh_ = false;
-  if (!reference_.launches.empty()) {
-    // An output starts as the complement of its result, so that no unwritten cell passes by luck.
-    // The second run then shows what the reference itself leaves unwritten.
-    const Kernel kernel(reference_.binary);
-    run(kernel, reference_.launches);
-    for (std::size_t i = 0; i < buffers.size(); ++i) {
-      if (buffers[i].role != Role::output || !buffers[i].contents.empty()) continue;
-      kernels_.complement(memory_[i].start.address(), memory_[i].live.address(),
-                          memory_[i].live.size());
-    }
-    run(kernel, reference_.launches);
-    for (std::size_t i = 0; i < buffers.size(); ++i) {
-      if (buffers[i].role != Role::output || !buffers[i].expected.empty()) continue;
-      stream_.copy(memory_[i].expected.address(), memory_[i].live.address(),
-                   memory_[i].live.size());
-    }
-    stream_.wait();
-  }
+  if (!reference_.launches.empty()) run_reference();
   checksum_ = checksum();
+}
+
+void DeviceWorkload::run_reference() {
+  // An output starts as the complement of its result, so that no unwritten cell passes by luck.
+  // The second run then shows what the reference itself leaves unwritten.
+  const auto& buffers = workload_.buffers;
+  const Kernel kernel(reference_.binary);
+  run(kernel, reference_.launches);
+  for (std::size_t i = 0; i < buffers.size(); ++i) {
+    if (buffers[i].role != Role::output || !buffers[i].contents.empty() || buffers[i].user)
+      continue;
+    kernels_.complement(memory_[i].start.address(), memory_[i].live.address(),
+                        memory_[i].live.size());
+  }
+  run(kernel, reference_.launches);
+  for (std::size_t i = 0; i < buffers.size(); ++i) {
+    const auto& [start, live, expected, copies] = memory_[i];
+    const auto& array = buffers[i].user;
+    if (buffers[i].role != Role::output || !buffers[i].expected.empty()) continue;
+    if (!array) {
+      stream_.copy(expected.address(), live.address(), live.size());
+    } else if (array->expected.kind == Fill::Kind::none) {
+      // Without the guard bands, where a user's reference may have written too.
+      stream_.copy(expected.address() + guard_bytes, live.address() + guard_bytes,
+                   buffers[i].bytes);
+    }
+  }
+  stream_.wait();
 }
 
 void DeviceWorkload::run(const Kernel& kernel, const std::vector<Launch>& launches) {
@@ -73,7 +91,18 @@ void DeviceWorkload::run(const Kernel& kernel, const std::vector<Launch>& launch
     addresses.push_back(memory.live.address() + guard_bytes);
   }
   inputs_are_fresh_ = false;
+  set_constants(kernel);
+  if (user_kernels_ && !launches.empty()) check_arguments(kernel, launches.front());
   enqueue(kernel, launches, addresses, stream_);
+}
+
+void DeviceWorkload::set_constants(const Kernel& kernel) const {
+  for (std::size_t i = 0; i < memory_.size(); ++i) {
+    const auto& buffer = workload_.buffers[i];
+    if (!buffer.user || buffer.user->symbol.empty()) continue;
+    copy_to_symbol(kernel, buffer.user->symbol, memory_[i].start.address() + guard_bytes,
+                   buffer.bytes, stream_);
+  }
 }
 
 Verdict DeviceWorkload::compare() const {
@@ -83,6 +112,13 @@ Verdict DeviceWorkload::compare() const {
     const auto expected =
         (buffer.role == Role::output ? memory_[i].expected : memory_[i].start).address();
     const auto whole = memory_[i].live.size();
+    if (buffer.role == Role::unchecked) continue;
+    if (buffer.role == Role::output && buffer.user && user_kernels_) {
+      auto verdict = user_kernels_->compare(workload_, buffer, *buffer.user,
+                                            {got, expected, guard_bytes, whole});
+      if (!verdict.is_correct()) return verdict;
+      continue;
+    }
     const auto after = guard_bytes + padded(buffer);
     using Span = std::pair<std::uint64_t, std::uint64_t>;
     const auto spans = buffer.role == Role::scratch
@@ -137,11 +173,13 @@ std::vector<std::vector<CUdeviceptr>> DeviceWorkload::copies(std::size_t count) 
     auto& memory = memory_[i];
     const auto size = memory.start.size();
     const bool is_new = memory.copies.size() < (count - 1) * size;
+    // A user's kernel may read what it writes, so each candidate is timed from the same start.
+    const bool is_reset = user_kernels_ && workload_.buffers[i].role != Role::input;
     if (is_new) memory.copies = DeviceMemory((count - 1) * size);
     for (std::size_t copy = 0; copy < count; ++copy) {
       const auto address =
           copy == 0 ? memory.live.address() : memory.copies.address() + (copy - 1) * size;
-      if (copy == 0 ? !inputs_are_fresh_ : is_new)
+      if (is_reset || (copy == 0 ? !inputs_are_fresh_ : is_new))
         stream_.copy(address, memory.start.address(), size);
       addresses[copy].push_back(address + guard_bytes);
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "rig/rig_kernels.hpp"
+#include "rig/user_arrays.hpp"
 #include "trial/messages.hpp"
 
 namespace stenciltune::core {
@@ -9,9 +10,13 @@ namespace stenciltune::core {
 /// as it should be.
 class DeviceWorkload {
  public:
-  DeviceWorkload(LoadRequest request, const RigKernels& kernels, const Stream& stream);
+  DeviceWorkload(LoadRequest request, const Gpu& gpu, const RigKernels& kernels,
+                 const Stream& stream);
 
   Verdict validate(const Kernel& kernel, const std::vector<Launch>& launches);
+
+  /// Fills a user's kernel's `__constant__` variables.
+  void set_constants(const Kernel& kernel) const;
 
   std::uint64_t bytes() const;
   /// The addresses of `count` copies of the buffers, for timing. Their contents are not kept.
@@ -26,6 +31,7 @@ class DeviceWorkload {
   };
 
   void set_up();
+  void run_reference();
   void run(const Kernel& kernel, const std::vector<Launch>& launches);
   Verdict compare() const;
   std::uint64_t checksum() const;
@@ -33,6 +39,7 @@ class DeviceWorkload {
   Workload workload_;
   Executable reference_;
   const RigKernels& kernels_;
+  std::optional<UserArrayKernels> user_kernels_;  ///< Only for a user's own kernel.
   const Stream& stream_;
   std::vector<Memory> memory_;
   std::uint64_t checksum_ = 0;

@@ -31,7 +31,7 @@ std::shared_ptr<const Kernel> Rig::kernel_of(const Binary& binary) {
 
 Reply Rig::answer(const LoadRequest& request) {
   return judged([&] {
-    workloads_.try_emplace(request.slot, request, kernels_, stream_);
+    workloads_.try_emplace(request.slot, request, gpu_, kernels_, stream_);
     return Reply{};
   });
 }
@@ -63,7 +63,9 @@ Reply Rig::answer(const TimeRequest& request) {
     const auto buffers = workload.copies(timer_.copies_for(workload.bytes(), request.plan.cache));
     std::vector<Timed> subjects;
     for (const auto& executable : request.executables) {
-      subjects.push_back({[&, kernel = kernel_of(executable.binary)](std::size_t copy) {
+      const auto kernel = kernel_of(executable.binary);
+      workload.set_constants(*kernel);
+      subjects.push_back({[&, kernel](std::size_t copy) {
                             enqueue(*kernel, executable.launches, buffers[copy], stream_);
                           },
                           buffers.size(), workload.bytes()});

@@ -12,7 +12,7 @@ namespace stenciltune::core {
 class Rig {
  public:
   /// The GPU's context must be current.
-  explicit Rig(const Gpu& gpu) : kernels_(gpu, stream_), timer_(gpu, stream_) {}
+  explicit Rig(const Gpu& gpu) : gpu_(gpu), kernels_(gpu, stream_), timer_(gpu, stream_) {}
 
   Reply answer(const LoadRequest& request);
   Reply answer(const UnloadRequest& request);
@@ -25,6 +25,7 @@ class Rig {
   std::shared_ptr<const Kernel> kernel_of(const Binary& binary);
   Reply time(std::vector<Timed> subjects, const TimingPlan& plan);
 
+  Gpu gpu_;
   Stream stream_;
   RigKernels kernels_;
   Timer timer_;

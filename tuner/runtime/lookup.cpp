@@ -66,14 +66,15 @@ void rank_winners(std::vector<KnownWinner>& winners, const Problem& problem, con
     const auto& record = known.winner.record;
     if (!gpu_distances.contains(record.gpu)) gpu_distances[record.gpu] = gpu_distance(record, gpu);
   }
-  using Rank = std::tuple<double, double, bool, bool, bool>;
+  using Rank = std::tuple<double, double, bool, bool, bool, bool>;
   std::vector<std::pair<Rank, KnownWinner*>> ranked;
   ranked.reserve(winners.size());
   for (auto& known : winners) {
     const auto& [record, trial] = known.winner;
     ranked.emplace_back(
         Rank{gpu_distances[record.gpu], job_distance(record, job, cache),
-             record.problem.code_version != code_version, !trial.is_confirmed, known.is_shipped},
+             !is_same_code(record.problem.code_version, code_version),
+             record.problem.validation == Validation::none, !trial.is_confirmed, known.is_shipped},
         &known);
   }
   std::stable_sort(ranked.begin(), ranked.end(), [](const auto& a, const auto& b) {
@@ -96,7 +97,7 @@ Match look_up(std::vector<KnownWinner> winners, const Problem& problem, const Gp
     try {
       if (!problem.can_borrow(trial.configuration, gpu, job)) continue;
       return {problem.fitted(trial.configuration, gpu, job), kind, known,
-              record.problem.code_version != problem.identity().code_version};
+              !is_same_code(record.problem.code_version, problem.identity().code_version)};
     } catch (const Error& error) {
       // A newer release may have stored a parameter or a value that this one does not have.
       if (error.kind() != ErrorKind::bad_input) throw;

@@ -20,7 +20,7 @@ const std::string job_id =
 // The columns outside the keys. Merging compares them in this order, so the date comes first.
 const std::string job_values =
     "tuned_at, name, architecture, driver_version, bytes, copy_ms, floor_ms, plain_ms, "
-    "arithmetic_ms";
+    "arithmetic_ms, validation";
 const std::string trial_values =
     "tried_at, confirmed, status, reason, time_ms, spread, registers, spill_bytes, shared_bytes, "
     "code_hash";
@@ -85,7 +85,8 @@ JobRecord job_in(const Statement& row) {
   // Outside the nested braces, whose strings GCC 12 would destroy twice if these threw.
   const auto cache = parse_cache(text("cache"));
   const auto origin = parse_origin(text("origin"));
-  return {{text("name"), text("problem"), text("code_version")},
+  const auto validation = parse_validation(text("validation"));
+  return {{text("name"), text("problem"), text("code_version"), validation},
           text("gpu"),
           {{integer("width"), integer("height"), integer("depth")},
            integer("steps"),
@@ -120,7 +121,7 @@ int save_job(SQLite::Database& db, const JobRecord& r, Keep keep) {
                                    for_columns(columns, "?"), on_conflict(job_values, keep)));
   Binder(upsert).key(r)(r.tuned_at, r.problem.name, r.architecture, r.driver_version, r.bytes,
                         r.baseline.copy_ms, r.baseline.floor_ms, r.baseline.plain_ms,
-                        r.baseline.arithmetic_ms);
+                        r.baseline.arithmetic_ms, to_string(r.problem.validation));
   return upsert.exec();
 }
 

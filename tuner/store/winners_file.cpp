@@ -35,6 +35,8 @@ std::string line_of(const Winner& winner) {
   put("size", to_string(record.job.size));
   put("steps", record.job.steps);
   if (record.origin != Origin::measured) put("origin", to_string(record.origin));
+  if (record.problem.validation != Validation::exact)
+    put("validation", to_string(record.problem.validation));
   put_real("time_ms", trial.timing.time_ms);
   put_real("floor_ms", record.baseline.floor_ms);
   put_real("copy_ms", record.baseline.copy_ms);
@@ -98,6 +100,7 @@ Winner winner_in(const Field& field) {
     record.problem.name = text("name");
     record.problem.content = text("problem");
     record.problem.code_version = text("code_version");
+    if (field.find("validation")) record.problem.validation = parse_validation(text("validation"));
     record.gpu = text("gpu");
     record.job = {parse_size(text("size")), integer("steps", 1), integer("alignment", 1)};
     record.cache = parse_cache(text("cache"));

@@ -8,6 +8,8 @@ namespace stenciltune::core {
 namespace {
 
 constexpr double first_timeout_seconds = 120;
+/// For a user's own kernel, until one candidate has shown how long it takes.
+constexpr double unproven_timeout_seconds = 10;
 constexpr TimingPlan careful_plan{.samples = 15, .sample_ms = 2};
 
 /// A candidate this much slower than the plain kernel is taken for hung.
@@ -30,7 +32,39 @@ GpuRunner::GpuRunner(Session& session, const Problem& problem, const Job& job, C
       slot_(session, problem.workload(short_job_)),
       checks_(session, problem),
       timeout_seconds_(first_timeout_seconds) {
-  const auto plain = prepare(problem.plain_configuration(), short_job_);
+  problem.identity().validation == Validation::exact ? try_plain_kernel()
+                                                     : try_default_configuration();
+}
+
+void GpuRunner::try_default_configuration() {
+  const auto validation = problem_.identity().validation;
+  const bool is_reference = validation == Validation::default_configuration;
+  if (!is_reference) timeout_seconds_ = unproven_timeout_seconds;
+  const auto candidate = prepare(problem_.starting_points(session_.gpu(), job_).front(), job_);
+  const auto trial = try_out(candidate);
+  if (!trial.verdict.is_correct()) {
+    const auto failure = fmt::format("the default configuration ({}) fails: {}",
+                                     to_string(trial.configuration), trial.verdict.reason);
+    if (is_reference) {
+      fail(ErrorKind::failed,
+           "{}; so nothing can be validated against it. Mend it, or tune with --no-validate",
+           failure);
+    }
+    warnings_.push_back(failure);
+    return;
+  }
+  baseline_.plain_ms = trial.timing.time_ms;
+  timeout_seconds_ = timeout_for(trial.timing.time_ms);
+  const Executable idle{executable_of(candidate).binary, {}};
+  if (validation != Validation::none && slot_.validate(idle, timeout_seconds_).is_correct()) {
+    warnings_.emplace_back(
+        "a kernel that does nothing would pass too: the right outputs are within the tolerance of "
+        "their starting values");
+  }
+}
+
+void GpuRunner::try_plain_kernel() {
+  const auto plain = prepare(problem_.plain_configuration(), short_job_);
   auto verdict = checks_.check_all(plain.configuration, timeout_seconds_);
   if (!verdict.is_correct())
     fail(ErrorKind::failed, "the plain kernel is not right, so nothing can be validated: {}",
@@ -111,6 +145,7 @@ Trial GpuRunner::try_out(const Candidate& candidate) {
   trial.verdict = reply.verdict;
   if (!trial.verdict.is_correct()) return trial;
   trial.timing = reply.timings[0];
+  if (!baseline_.plain_ms && best_ms_ == 0) timeout_seconds_ = timeout_for(trial.timing.time_ms);
   if (best_ms_ == 0 || trial.timing.time_ms < best_ms_) best_ms_ = trial.timing.time_ms;
   return trial;
 }

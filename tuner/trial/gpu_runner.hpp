@@ -28,6 +28,8 @@ class GpuRunner : public Runner {
   Trial confirm(Trial trial);
 
   const Baseline& baseline() const { return baseline_; }
+  /// What a user should know of their own kernel's default configuration and reference.
+  const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:
   struct Candidate {
@@ -36,6 +38,9 @@ class GpuRunner : public Runner {
     CompilePool::Result binary;
   };
 
+  void try_plain_kernel();
+  /// Of a user's own kernel, where it may fail unless it is the reference.
+  void try_default_configuration();
   Candidate prepare(const Configuration& configuration, const Job& job);
   Executable executable_of(const Candidate& candidate) const;
   Trial try_out(const Candidate& candidate);
@@ -51,6 +56,7 @@ class GpuRunner : public Runner {
   AwkwardChecks checks_;
   std::list<Candidate> pending_;
   Baseline baseline_;
+  std::vector<std::string> warnings_;
   double best_ms_ = 0;
   double timeout_seconds_;
 };

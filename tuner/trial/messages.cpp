@@ -2,10 +2,20 @@
 
 #include <nlohmann/json.hpp>
 
+template <class T>
+struct nlohmann::adl_serializer<std::optional<T>> {
+  static void to_json(json& to, const std::optional<T>& value) {
+    if (value) to = *value;
+  }
+  static void from_json(const json& from, std::optional<T>& value) {
+    if (!from.is_null()) value = from.get<T>();
+  }
+};
+
 namespace stenciltune::core {
 
 // clang-format off
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Source, text, kernel, options, file_name, synchronizes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Source, text, kernel, options, file_name, synchronizes, headers)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Resources, registers, spill_bytes, shared_bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Binary, cubin, entry, log, resources)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Gpu, name, architecture, multiprocessors, shared_bytes_per_block, l2_bytes, memory_bytes, clock_hz, driver_version)
@@ -13,7 +23,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelArgument::Address, position, buffer)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelArgument, bytes, addresses)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Launch, grid, block, shared_bytes, arguments)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Rows, offset, length, pitch)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Buffer, name, type, bytes, role, rows, contents, expected)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NumberFormat, kind, bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fill, kind, bits, limit)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tolerance, absolute, relative, is_summed)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(UserArray, format, start, expected, tolerance, symbol)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Buffer, name, type, bytes, role, rows, contents, expected, user)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Verdict, status, reason)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Timing, time_ms, spread)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Executable, binary, launches)

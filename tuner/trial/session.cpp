@@ -5,6 +5,17 @@ namespace {
 
 constexpr double setup_timeout_seconds = 300;
 
+Executable compile_reference(Session& session, const Workload& workload, const Program& reference) {
+  const Binary binary = wait_for(session.compile(reference.source), session.stop());
+  if (!binary.cubin.empty()) return {binary, reference.launches};
+  for (const auto& spare : workload.spare_references) {
+    const Binary other = wait_for(session.compile(spare.source), session.stop());
+    if (!other.cubin.empty()) return {other, spare.launches};
+  }
+  fail(ErrorKind::failed, "{} does not compile: {}", workload.reference_name,
+       compile_failure(binary.log).reason);
+}
+
 }  // namespace
 
 /// Each buffer is held as it starts and as it is worked on, an output as expected too, and the
@@ -49,7 +60,7 @@ Reply Session::ask_about(int slot, const Request& request, double timeout_second
   auto reply = attempt();
   if (worker_.has_died()) reply = attempt();
   if (!workload.is_loaded) {
-    fail(ErrorKind::failed, "the reference kernel failed at {}: {}", workload.request.label,
+    fail(ErrorKind::failed, "{} failed at {}: {}", workload.reference_name, workload.request.label,
          reply.verdict.reason);
   }
   return reply;
@@ -59,15 +70,9 @@ Session::Slot::Slot(Session& session, const Workload& workload)
     : session_(session), id_(session.next_slot_++) {
   session.check_fits(workload);
   LoadRequest request{id_, workload.label, workload.buffers, {}};
-  if (workload.reference) {
-    request.reference = {wait_for(session.compile(workload.reference->source), session.stop()),
-                         workload.reference->launches};
-    if (request.reference.binary.cubin.empty()) {
-      fail(ErrorKind::failed, "the reference kernel does not compile: {}",
-           compile_failure(request.reference.binary.log).reason);
-    }
-  }
-  session.workloads_[id_] = {std::move(request)};
+  if (workload.reference)
+    request.reference = compile_reference(session, workload, *workload.reference);
+  session.workloads_[id_] = {std::move(request), workload.reference_name};
 }
 
 Session::Slot::~Slot() {

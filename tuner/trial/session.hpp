@@ -51,6 +51,7 @@ class Session {
  private:
   struct Loadable {
     LoadRequest request;
+    std::string reference_name;
     bool is_loaded = false;
   };
 

@@ -1,10 +1,17 @@
 #include "tuning/load_problem.hpp"
 
 #include "stencil/stencil_problem.hpp"
+#include "t1/kernel_problem.hpp"
 
 namespace stenciltune::core {
 
-std::unique_ptr<Problem> load_problem(const Config& config, const Overrides& overrides) {
+std::unique_ptr<Problem> load_problem(const Config& config, const Overrides& overrides,
+                                      const Checking& checking) {
+  if (config.root().find("KernelSpecification")) {
+    if (config.root().find("Stencil"))
+      config.root().reject("it has both a Stencil and a KernelSpecification; keep one");
+    return std::make_unique<KernelProblem>(config, overrides, checking);
+  }
   return std::make_unique<StencilProblem>(config, overrides);
 }
 

@@ -57,12 +57,14 @@ class Tuning {
     try {
       GpuRunner runner(session_, problem_, state_.record.job, options_.cache);
       state_.record.baseline = runner.baseline();
+      state_.warnings = runner.warnings();
       const auto known = trials_;
       run_search({space_, *strategy, runner, options_.budget, known,
                   [this](const Trial& trial, bool was_known) { hear(trial, was_known); },
                   session_.stop()});
       save();
       choose_winner(runner);
+      warn_of_disagreement();
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::interrupted) throw;
       state_.was_interrupted = true;
@@ -151,6 +153,25 @@ class Tuning {
     }
     state_.record.baseline = runner.baseline();
     state_.best = winner;
+  }
+
+  /// The default configuration is only presumed to be right.
+  void warn_of_disagreement() {
+    if (state_.record.problem.validation != Validation::default_configuration) return;
+    std::vector<std::string> reasons;
+    std::size_t agreeing = 0;
+    for (const auto& [configuration, trial] : trials_) {
+      if (trial.verdict.is_correct()) ++agreeing;
+      if (trial.verdict.status == Status::wrong) reasons.push_back(trial.verdict.reason);
+    }
+    // It agrees with itself, which does not count.
+    const auto others = reasons.size() + std::max<std::size_t>(agreeing, 1) - 1;
+    if (2 * reasons.size() <= others) return;
+    state_.warnings.push_back(fmt::format(
+        "most candidates ({} of {}) disagree with the default configuration (one {}). The default "
+        "may be the wrong one, or a parameter may change the result: name a reference, widen "
+        "--atol or --rtol, or tune with --no-validate",
+        reasons.size(), others, reasons.front()));
   }
 
   void save() {

@@ -18,6 +18,7 @@ struct Tuned {
   std::map<Status, std::uint64_t> failures = {};
   double seconds = 0;
   bool was_interrupted = false;
+  std::vector<std::string> warnings = {};
 };
 
 struct TuneOptions {

@@ -1,0 +1,154 @@
+#include "t1/kernel_file.hpp"
+
+#include "base/text.hpp"
+#include "t1/identifiers.hpp"
+#include "t1/launch_shape.hpp"
+#include "t1/paths.hpp"
+#include "t1/standard_headers.hpp"
+
+namespace stenciltune::core {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::uint64_t max_source_bytes = 16 << 20;
+constexpr std::array<const char*, 3> grid_size_names{"grid_size_x", "grid_size_y", "grid_size_z"};
+
+std::string read_source(const Path& path) {
+  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+  auto text = replace_all(read_file(path, max_source_bytes), "\r\n", "\n");
+  if (text.find('\0') != std::string::npos)
+    refuse("{}: is not text in UTF-8 or ASCII; save it as that", printable(path.string()));
+  return text.starts_with(byte_order_mark) ? text.substr(byte_order_mark.size()) : text;
+}
+
+/// What stands in quotes or angle brackets on a line, if it is for the preprocessor.
+std::string file_named_in(std::string_view line) {
+  const auto start = line.find_first_of("\"<");
+  if (!trim(line).starts_with('#') || start == std::string_view::npos) return {};
+  return std::string(line.substr(start + 1, line.find_first_of("\">", start + 1) - start - 1));
+}
+
+std::string as_source(const ParameterValue& value) {
+  if (const auto* truth = std::get_if<bool>(&value)) return *truth ? "1" : "0";
+  const auto text = to_string(value);
+  return std::holds_alternative<double>(value) && parse_integer(text) ? text + ".0" : text;
+}
+
+/// Leaves the lines empty, so that the others keep their numbers.
+std::string without_unroll_pragma(const std::string& text, std::string_view factor) {
+  auto lines = split(text, '\n');
+  for (auto& line : lines) {
+    const auto words = words_in(line);
+    if (trim(line).starts_with('#') && words.size() >= 3 && words[0] == "pragma" &&
+        words[1] == "unroll" && words[2] == factor)
+      line.clear();
+  }
+  return join(lines, "\n");
+}
+
+}  // namespace
+
+KernelFile::KernelFile(const Field& section, const Field& specification,
+                       const std::vector<Parameter>& parameters, const Path& folder)
+    : kernel_name_(trim(section.at("KernelName").text())),
+      options_(read_compiler_options(section.find("CompilerOptions") ? section : specification,
+                                     folder)) {
+  if (kernel_name_.empty() || printable(kernel_name_) != kernel_name_)
+    section.at("KernelName").reject(quote(kernel_name_) + " cannot be a kernel's name");
+  const auto file = (section.find("KernelFile") ? section : specification).at("KernelFile");
+  auto all_text = code_ = join(options_.words, "\n") + "\n";
+  file.within([&] {
+    path_ = fs::absolute(find_file(file.text(), folder));
+    for (const auto& header : options_.first_headers)
+      text_ += fmt::format("#include \"{}\"\n#line 1\n", header);
+    text_ += read_source(path_);
+    auto& folders = options_.include_folders;
+    folders.insert(folders.begin(), path_.parent_path());
+    folders.push_back(folder);
+    for (auto& each : folders) each = fs::absolute(each / ".").lexically_normal();
+    scan(text_, path_.parent_path(), all_text);
+  });
+  for (const auto& parameter : parameters) {
+    for (const auto& value : parameter.values) {
+      const auto* text = std::get_if<std::string>(&value);
+      if (text == nullptr) continue;
+      if (printable(*text) != *text || trim(*text).ends_with('\\'))
+        specification.reject(fmt::format("{} must fit on the line of a #define", quote(*text)));
+      follow(file_named_in("#" + *text), path_.parent_path(), all_text);  // For `#include NAME`.
+    }
+  }
+  for (const auto& option : options_.words)
+    follow(file_named_in("#" + option), path_.parent_path(), all_text);
+  version_ = content_hash(all_text);
+
+  const std::set<std::string_view> integer_types{"int", "unsigned", "uint", "size_t", "auto"};
+  std::string_view previous;
+  for (const auto word : words_in(code_)) {
+    words_.emplace(word);
+    if (integer_types.contains(std::exchange(previous, word))) integer_variables_.emplace(word);
+  }
+}
+
+void KernelFile::scan(const std::string& text, const Path& from, std::string& all_text) {
+  all_text += content_hash(text);
+  const auto code = without_comments(text);
+  code_ += code + "\n";
+  for (const auto& line : split(code, '\n')) follow(file_named_in(line), from, all_text);
+}
+
+void KernelFile::follow(const std::string& name, const Path& from, std::string& all_text) {
+  if (name.empty()) return;
+  auto folders = options_.include_folders;
+  folders.insert(folders.begin(), from);
+  for (const auto& folder : folders) {
+    std::error_code error;
+    const auto path = fs::canonical(folder / name, error);
+    if (error || !fs::is_regular_file(path, error)) continue;
+    // Both are read where two folders have the name, since <> and "" would choose differently.
+    if (headers_.insert(path).second) scan(read_source(path), path.parent_path(), all_text);
+  }
+}
+
+/// Only macros that the kernel uses are defined, so that sizes can share what was compiled. A
+/// kernel for KTT, which defines none, may have a variable of the same name.
+bool KernelFile::wants_macro(const std::string& name, const Extents& extents) const {
+  const bool is_kernel_tuners = !extents.empty() && !name.starts_with("problem_size");
+  return mentions(name) && (is_kernel_tuners || !integer_variables_.contains(name));
+}
+
+Source KernelFile::source(const Configuration& configuration, const Launch& launch,
+                          const Extents& extents) const {
+  std::map<std::string, std::string> macros;
+  for (const auto& [name, value] : configuration) macros[name] = as_source(value);
+  Source source{text_, replace_words(kernel_name_, macros), options_.words, path_.string()};
+  const auto offer = [&](const char* name, std::int64_t value) {
+    if (wants_macro(name, extents)) macros.emplace(name, std::to_string(value));
+  };
+  offer("kernel_tuner", 1);
+  for (std::size_t axis = 0; axis < launch.grid.size(); ++axis) {
+    offer(block_size_names[axis], launch.block[axis]);
+    offer(grid_size_names[axis], launch.grid[axis]);
+    if (!extents.empty())
+      offer(problem_size_names[axis], axis < extents.size() ? extents[axis] : 1);
+  }
+  std::string definitions;
+  for (const auto& [name, value] : macros) {
+    const bool is_unroll_factor = name.find("loop_unroll_factor") != std::string::npos;
+    definitions += is_unroll_factor ? fmt::format("constexpr int {} = {};\n", name, value)
+                                    : fmt::format("#define {} {}\n", name, value);
+    if (is_unroll_factor && value == "0") source.text = without_unroll_pragma(source.text, name);
+  }
+  source.text = definitions + "#line 1\n" + source.text + "\n";
+
+  source.options.emplace_back("--device-as-default-execution-space");
+  for (const auto& folders : {options_.include_folders, toolkit_include_folders()}) {
+    for (const auto& folder : folders)
+      source.options.push_back("--include-path=" + folder.string());
+  }
+  source.headers = standard_headers();
+  for (const auto& header : headers_) source.headers->erase(header.filename().string());
+  return source;
+}
+
+}  // namespace stenciltune::core
