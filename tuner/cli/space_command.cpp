@@ -5,7 +5,7 @@
 #include "cli/options.hpp"
 #include "cli/output.hpp"
 #include "space/part.hpp"
-#include "space/read_space.hpp"
+#include "t1/specification.hpp"
 #include "tuning/load_problem.hpp"
 
 namespace stenciltune::cli {
@@ -23,7 +23,8 @@ struct Options {
 Space space_of(const Options& given) {
   const auto config = load_config(given.config);
   if (!config.root().find("Stencil") && config.root().find("ConfigurationSpace"))
-    return read_space(config);
+    return space_at_size(config,
+                         given.size ? std::optional(parse_size(*given.size)) : std::nullopt);
   const auto problem = load_problem(config, given.common.overrides());
   return problem->space(given.common.gpu(), problem->job(given.size ? parse_size(*given.size)
                                                                     : problem->sizes().front()));

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "cli/checking_options.hpp"
 #include "cli/commands.hpp"
 #include "cli/gpu_tasks.hpp"
 #include "cli/options.hpp"
@@ -16,6 +17,7 @@ namespace {
 
 struct Options {
   CommonOptions common;
+  CheckingOptions checking;
   std::vector<std::string> configs;
   std::vector<std::string> sizes;
   std::optional<std::string> budget;
@@ -44,7 +46,8 @@ Shard shard_of(const Options& given) { return given.shard ? parse_shard(*given.s
 std::vector<Task> plan(const Options& given) {
   std::vector<Task> tasks;
   for (const auto& config : load_given_configs(given.configs)) {
-    const std::shared_ptr<const Problem> problem = load_problem(config, given.common.overrides());
+    const std::shared_ptr<const Problem> problem =
+        load_problem(config, given.common.overrides(), given.checking.checking());
     const auto options = tune_options(given, config);
     for (const auto& size : sizes_for(*problem, given.sizes))
       tasks.push_back({problem, problem->job(size), options});
@@ -120,6 +123,7 @@ void declare_tune(const Command& program) {
                "Search a Kernel Tuner cache or a T4 file, with no GPU; only --db stores it");
   command.option("--shard", "I/N", options.shard,
                  "Do only part I of N of the jobs, counted from 1, as one of N machines");
+  options.checking.declare(command);
   options.common.declare(command);
   command.examples({"stenciltune tune gaussian3 --size 8192x8192",
                     "stenciltune tune my-stencils/ --budget 1m --db team.db",

@@ -31,6 +31,8 @@ Json json_of(const Tuned& tuned) {
             {"failures", Json::object()},
             {"interrupted", tuned.was_interrupted},
             {"best", nullptr}};
+  if (record.origin == Origin::measured) json["validation"] = to_string(record.problem.validation);
+  json["warnings"] = tuned.warnings;
   for (const auto& [status, count] : tuned.failures) json["failures"][to_string(status)] = count;
   if (tuned.best) {
     json["best"] = {{"configuration", configuration_to_json(tuned.best->configuration)},
@@ -65,12 +67,16 @@ Row row_of(const Tuned& tuned) {
 
 void print_notes(const Tuned& tuned) {
   std::vector<std::string> notes;
+  if (const auto validation = tuned.record.problem.validation; validation != Validation::exact)
+    notes.push_back(in_words(validation));
   if (tuned.reused > 0) notes.push_back(fmt::format("{} reused from the database", tuned.reused));
   for (const auto& [status, count] : tuned.failures)
     notes.push_back(fmt::format("{} {}", count, to_string(status)));
   if (tuned.was_interrupted)
     notes.emplace_back("interrupted; the best so far is kept, and the same command goes on");
   if (!notes.empty()) fmt::print("{}: {}\n", title_of(tuned), join(notes, ", "));
+  for (const auto& warning : tuned.warnings)
+    fmt::print("{}: {}\n", title_of(tuned), printable(warning));
 }
 
 }  // namespace
