@@ -1,4 +1,5 @@
 #include "base/text.hpp"
+#include "space/read_space.hpp"
 #include "stencil/stencil_problem.hpp"
 #include "support/support.hpp"
 
@@ -117,7 +118,30 @@ TEST(StencilConfig, RefusesWhatIsPastItsLimits) {
   EXPECT_THAT(error_after("src(1, 0)", "sum(window(src, 999, 999, 999))"),
               HasSubstr("limit of 20000 reads and operations"));
   EXPECT_THAT(error_after("src(1, 0)", "src(1, 0) ** 10 ** 9"), HasSubstr("at most 64"));
+  EXPECT_THAT(
+      error_after("src(1, 0)", "sum(median([src(i, j) for i in range(99)]) for j in range(99))"),
+      HasSubstr("medians are past the limit of 2048 values"));
   EXPECT_THAT(error_after("1920x1080", "99999999999x1"), HasSubstr("each extent must be"));
+}
+
+TEST(StencilConfig, RefusesASpaceThatIsPastItsLimits) {
+  const auto error_for = [](int count, const std::string& values, const std::string& condition) {
+    std::vector<std::string> parameters(count);
+    for (int i = 0; i < count; ++i)
+      parameters[i] = fmt::format(R"({{"Name": "p{}", "Values": "{}"}})", i, values);
+    const auto text = fmt::format(
+        R"({{"ConfigurationSpace": {{"TuningParameters": [{}], "Conditions": ["{}"]}}}})",
+        join(parameters, ","), condition);
+    return error_of([&] { read_space(parse_config(text, "space.json")); });
+  };
+  EXPECT_EQ(error_for(256, "range(100)", "p0 < p255"), "no error");
+  EXPECT_THAT(error_for(257, "[1]", "1"), HasSubstr("limit of 256 items"));
+  EXPECT_THAT(error_for(1, "range(10001)", "1"), HasSubstr("limit of 10000 values"));
+  EXPECT_THAT(error_for(256, "range(10000)", "1"), HasSubstr("limit of 2000000 operations"));
+  EXPECT_THAT(error_for(1, "range(10000)", join(std::vector<std::string>(1000, "p0"), " and ")),
+              HasSubstr("limit of 2000000 operations"));
+  EXPECT_THAT(error_for(1, "[1]", std::string(10'001, ' ')),
+              HasSubstr("limit of 10000 characters"));
 }
 
 TEST(StencilConfig, OverridesAreCheckedLikeTheFile) {

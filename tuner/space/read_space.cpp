@@ -11,18 +11,29 @@
 namespace stenciltune::core {
 namespace {
 
+constexpr std::size_t max_section_items = 256;
+constexpr std::size_t max_parameter_values = 10'000;
+constexpr std::size_t max_condition_length = 10'000;
+
 std::vector<Field> space_items(const Config& config, const std::string& key) {
   const auto section = config.root().find("ConfigurationSpace");
-  return section ? section->items_at(key) : std::vector<Field>{};
+  auto items = section ? section->items_at(key) : std::vector<Field>{};
+  if (items.size() > max_section_items)
+    section->at(key).reject(fmt::format("has more than the limit of {} items", max_section_items));
+  return items;
 }
 
 /// A condition or a part of one, with the parameters that it names.
 class Condition {
  public:
-  Condition(Expression expression, const Space& space)
+  /// It keeps the values of those parameters, which counts against `allowance`.
+  Condition(Expression expression, const Space& space, Environment& allowance)
       : expression_(std::move(expression)),
         named_(named_in(expression_, space)),
-        numeric_(expression_, space.parameters) {}
+        numeric_(expression_, space.parameters) {
+    allowance.spend(space.parameters.size());
+    for (const auto& [index, parameter] : named_) allowance.spend(parameter.values.size());
+  }
 
   bool holds(const Point& point) const {
     if (const auto truth = numeric_.truth(point)) return *truth;
@@ -81,9 +92,10 @@ std::vector<Expression> clauses_of(const Expression& expression) {
 }
 
 /// Prunes with the clauses that can be judged before the parameter `last` has a value.
-void add_early_clauses(const Expression& expression, std::size_t last, Space& space) {
+void add_early_clauses(const Expression& expression, std::size_t last, Space& space,
+                       Environment& allowance) {
   for (const auto& clause : clauses_of(expression)) {
-    const auto condition = std::make_shared<const Condition>(clause, space);
+    const auto condition = std::make_shared<const Condition>(clause, space, allowance);
     auto early = condition->constraint([condition](const Point& point) {
       try {
         return condition->holds(point);
@@ -93,20 +105,48 @@ void add_early_clauses(const Expression& expression, std::size_t last, Space& sp
     });
     const auto clause_last = early.last_parameter;
     if (clause_last < last) space.constraints.push_back(std::move(early));
-    add_early_clauses(clause, clause_last, space);
+    add_early_clauses(clause, clause_last, space, allowance);
   }
 }
 
-void add_condition(const Config& config, const Field& field, Space& space) {
+void add_condition(const Config& config, const Field& field, Space& space, Environment& allowance) {
+  if (field.text().size() > max_condition_length)
+    field.reject(fmt::format("is longer than the limit of {} characters", max_condition_length));
   const auto expression = field.within([&] { return parse_expression(field.text()); });
   const auto condition =
-      field.within([&] { return std::make_shared<const Condition>(expression, space); });
+      field.within([&] { return std::make_shared<const Condition>(expression, space, allowance); });
   // The field points into the config's document, so that is kept too.
   space.constraints.push_back(
       condition->constraint([condition, field, document = config.document](const Point& point) {
         return field.within([&] { return condition->holds(point); });
       }));
-  add_early_clauses(expression, space.constraints.back().last_parameter, space);
+  field.within([&] {
+    add_early_clauses(expression, space.constraints.back().last_parameter, space, allowance);
+  });
+}
+
+Parameter parameter_in(const Field& field, Environment& environment) {
+  Parameter parameter{std::string(trim(field.at("Name").text())), {}};
+  if (!is_identifier(parameter.name))
+    field.at("Name").reject(quote(parameter.name) + " cannot be a parameter's name");
+  const auto values_field = field.at("Values");
+  const auto values = values_field.evaluated(environment);
+  values_field.within([&] {
+    if (values.is_list() && values.list().size() > max_parameter_values)
+      refuse("has more than the limit of {} values", max_parameter_values);
+    constexpr std::size_t work_of_keeping_a_value = 4;
+    environment.spend(work_of_keeping_a_value * values.full_length());
+    std::set<ParameterValue> seen;
+    for (const auto& item : values.is_list() ? values.list() : Value::List{values}) {
+      const auto value = to_parameter_value(item);
+      if (seen.insert(value).second) parameter.values.push_back(value);
+    }
+  });
+  if (parameter.values.empty()) values_field.reject("a parameter needs at least one value");
+  if (const auto given = field.find("Default")) {
+    parameter.default_value = given->within([&] { return to_parameter_value(given->literal()); });
+  }
+  return parameter;
 }
 
 }  // namespace
@@ -123,37 +163,23 @@ std::vector<Field> listed_parameters(const Config& config) {
 }
 
 Parameter read_parameter(const Field& field) {
-  Parameter parameter{std::string(trim(field.at("Name").text())), {}};
-  if (!is_identifier(parameter.name))
-    field.at("Name").reject(quote(parameter.name) + " cannot be a parameter's name");
-  const auto values_field = field.at("Values");
   Environment environment;
-  const auto values = values_field.evaluated(environment);
-  values_field.within([&] {
-    std::set<ParameterValue> seen;
-    for (const auto& item : values.is_list() ? values.list() : Value::List{values}) {
-      const auto value = to_parameter_value(item);
-      if (seen.insert(value).second) parameter.values.push_back(value);
-    }
-  });
-  if (parameter.values.empty()) values_field.reject("a parameter needs at least one value");
-  if (const auto given = field.find("Default")) {
-    parameter.default_value = given->within([&] { return to_parameter_value(given->literal()); });
-  }
-  return parameter;
+  return parameter_in(field, environment);
 }
 
 void add_conditions(const Config& config, Space& space) {
+  Environment allowance;
   for (const auto& condition : space_items(config, "Conditions")) {
     const auto expression = condition.is_text() ? condition : condition.at("Expression");
-    add_condition(config, expression, space);
+    add_condition(config, expression, space, allowance);
   }
 }
 
 Space read_space(const Config& config) {
   Space space;
+  Environment environment;  // One for all, so that they share its limit of work.
   for (const auto& field : listed_parameters(config))
-    space.parameters.push_back(read_parameter(field));
+    space.parameters.push_back(parameter_in(field, environment));
   add_conditions(config, space);
   return space;
 }

@@ -237,7 +237,16 @@ Value StencilEnvironment::median(std::span<const Value> values) {
     refuse("median() needs an odd number of values, not {}", values.size());
   if (values.size() > max_count)
     refuse("median() takes at most {} values, not {}", max_count, values.size());
-  if (has_symbol(values)) return made(Op::median, values);
+  if (has_symbol(values)) {
+    // Each is one node here, but a whole network of comparisons in a kernel.
+    constexpr std::size_t max_total = 2048;
+    const auto first_new = stencil_.graph.size();
+    auto result = made(Op::median, values);
+    if (result.symbol().id >= first_new) median_values_ += values.size();
+    if (median_values_ > max_total)
+      refuse("the stencil's medians are past the limit of {} values in all", max_total);
+    return result;
+  }
   Value::List sorted(values.begin(), values.end());
   for (std::size_t i = 0; i <= sorted.size() / 2; ++i) {
     for (std::size_t j = i + 1; j < sorted.size(); ++j) {

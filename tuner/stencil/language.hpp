@@ -39,6 +39,7 @@ class StencilEnvironment : public Environment {
   Value math_function(Op op, std::span<const Value> arguments);
 
   Stencil& stencil_;
+  std::size_t median_values_ = 0;  ///< Over all distinct medians.
 };
 
 }  // namespace stenciltune::core
