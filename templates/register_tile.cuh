@@ -9,13 +9,15 @@ namespace stenciltune::kernel {
 
 /// One tile, whose windows `fill(window, at)` loads. It starts `warm_up` slices early, to build up
 /// history and carries; the compiler drops whatever of those slices is not needed.
-template <class Stencil, class Policy, class Fill>
-ST_FUNCTION void compute_one_tile(const Launch<Stencil>& launch, const Strip& strip,
+template <class Stencil, class Policy, class Whole, class Fill>
+ST_FUNCTION void compute_one_tile(const Launch<Whole>& launch, const Strip& strip,
                                   const Fill& fill) {
   Tile<Stencil, Policy, Stencil::warm_up + Policy::along> tile{};
   const Position at{strip.column, strip.across, strip.along.first - Stencil::warm_up};
   tile.for_each_window([&](auto& window) { fill(window, at); });
-  tile.compute({at, launch.geometry.extent, launch.geometry.step}, launch.arguments);
+  constexpr bool has_carries = sizeof(typename Stencil::Carry) > 1;
+  tile.template compute<has_carries ? 0 : Stencil::warm_up>(
+      {at, launch.geometry.extent, launch.geometry.step}, launch.arguments);
   store_tile<Stencil::warm_up>(launch, tile, at, strip.along, strip.is_owner);
 }
 

@@ -107,6 +107,15 @@ struct Row {
     }
   }
 
+  /// Stores the run, at an address that is aligned for its accesses.
+  template <Memory memory = Memory::global>
+  ST_FUNCTION void store(char* to) const {
+    ST_UNROLL
+    for (int byte = 0; byte < run_bytes; byte += access) {
+      store_words<access, memory>(to + byte, words + left_words + byte / word_bytes);
+    }
+  }
+
   /// One element's bits in every place of a word.
   static constexpr Word repeated(uint64 bits) {
     return static_cast<Word>(bits * (per_word == 1 ? 1 : E::bytes == 1 ? 0x01010101U : 0x10001U));

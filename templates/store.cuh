@@ -27,13 +27,14 @@ ST_FUNCTION int realign_run(R& row, const char* address) {
 /// The slices of one output from `first_slice` on, for the tile at `at`.
 template <class Stencil, class Policy, int output, int slices, int first_slice>
 struct RowStorer {
-  using R = typename Results<Stencil, Policy, output, slices>::R;
+  using Rows = Results<Stencil::outputs[output].type, Policy, slices>;
+  using R = typename Rows::R;
   static constexpr int count = (slices - first_slice) * Policy::across;
   static constexpr int element_bytes = R::E::bytes;
   static constexpr bool realigns = Policy::realigns && R::access > element_bytes;
 
   const Launch<Stencil>& launch;
-  Results<Stencil, Policy, output, slices>& results;
+  Rows& results;
   Position at;
 
   ST_FUNCTION R& row(int i) const {
@@ -64,7 +65,7 @@ struct RowStorer {
                          row_is_computed(0, strip) && row_is_computed(count - 1, strip);
     if (is_full) {
       ST_UNROLL
-      for (int i = 0; i < count; ++i) store_whole(i, runs[i] - lags[i] * element_bytes);
+      for (int i = 0; i < count; ++i) row(i).store(runs[i] - lags[i] * element_bytes);
     } else {
       store_at_edge(runs, lags, strip);
     }
@@ -81,13 +82,6 @@ struct RowStorer {
     return row_is_wanted(i, strip) && !edges().row_is_margin(across(i), along(i));
   }
 
-  ST_FUNCTION void store_whole(int i, char* to) const {
-    ST_UNROLL
-    for (int byte = 0; byte < R::run_bytes; byte += R::access) {
-      store_words<R::access>(to + byte, row(i).words + byte / R::word_bytes);
-    }
-  }
-
   ST_FUNCTION void store_at_edge(char* const* runs, const int* lags, Reach strip) const {
     bool is_ragged[count];
     bool any_is_ragged = false;
@@ -96,7 +90,7 @@ struct RowStorer {
       const int first = at.column - lags[i];
       const bool is_whole =
           row_is_computed(i, strip) && columns_are_computed(first, first + R::run - 1);
-      if (is_whole) store_whole(i, runs[i] - lags[i] * element_bytes);
+      if (is_whole) row(i).store(runs[i] - lags[i] * element_bytes);
       is_ragged[i] = !is_whole && row_is_wanted(i, strip);
       any_is_ragged |= is_ragged[i];
     }
@@ -127,8 +121,8 @@ struct RowStorer {
   }
 };
 
-template <int first_slice, class Stencil, class Policy, int slices>
-ST_FUNCTION void store_tile(const Launch<Stencil>& launch, Tile<Stencil, Policy, slices>& tile,
+template <int first_slice, class Stencil, class Stage, class Policy, int slices>
+ST_FUNCTION void store_tile(const Launch<Stencil>& launch, Tile<Stage, Policy, slices>& tile,
                             Position at, Reach strip, bool is_owner) {
   for_each_index<Stencil::output_count>([&](auto index) {
     constexpr int output = decltype(index)::value;

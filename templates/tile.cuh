@@ -29,7 +29,8 @@ struct Window {
   ST_FUNCTION R* newest() { return rows + history * rows_a_slice; }
 
   /// Loads the slices that the tile at `at` needs beyond the history.
-  ST_FUNCTION void load(const Launch<Stencil>& launch, Position at) {
+  template <class Whole>
+  ST_FUNCTION void load(const Launch<Whole>& launch, Position at) {
     const int lane = threadIdx.x % warp_size;
     // Fused steps overlap their warps instead.
     constexpr bool ends_load = Policy::fused_steps == 1;
@@ -81,9 +82,9 @@ struct Window {
   }
 };
 
-template <class Stencil, class Policy, int output, int slices>
+template <Type type, class Policy, int slices>
 struct Results {
-  using R = Row<Stencil::outputs[output].type, Policy::run, 0, 0, Policy::store_bytes>;
+  using R = Row<type, Policy::run, 0, 0, Policy::store_bytes>;
   R rows[slices][Policy::across];
   typename R::Word pending[Policy::run];  // The row being computed, a word for each column.
 };
@@ -93,8 +94,8 @@ struct Tile {
   template <int input>
   using WindowOn = Window<Stencil, Policy, input, slices>;
   template <int output>
-  using ResultsOf = Results<Stencil, Policy, output, slices>;
-  /// With packed lanes, one cell stands for a column and the one half a run after it.
+  using ResultsOf = Results<Stencil::outputs[output].type, Policy, slices>;
+  /// One cell stands for `Policy::lanes` columns, evenly spaced over the run.
   static constexpr int cells = Policy::run / Policy::lanes;
 
   PerImage<WindowOn, Stencil::input_count> windows;
@@ -151,10 +152,11 @@ struct Tile {
         [&](auto input) { work(windows.template at<decltype(input)::value>()); });
   }
 
-  /// Fills `results` for the tile whose first cell is at `origin`.
+  /// Fills `results` from `first_slice` on, for the tile whose first cell is at `origin`.
+  template <int first_slice = 0>
   ST_FUNCTION void compute(Place<Stencil> origin, const typename Stencil::Arguments& arguments) {
     ST_UNROLL
-    for (int along = 0; along < slices; ++along) {
+    for (int along = first_slice; along < slices; ++along) {
       ST_UNROLL
       for (int across = 0; across < Policy::across; ++across) {
         ST_UNROLL

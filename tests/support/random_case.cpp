@@ -67,12 +67,14 @@ class CaseMaker {
             .tile_size_y = between(1, 3),
             .tile_size_z = chance(4) ? 2 : 1,
             .use_registers = chance(12) ? 0 : 1,
-            .use_shmem = chance(5) ? 1 : 0,
+            .use_shmem = chance(4) ? 1 : 0,
+            .two_stages = between(0, 1),
             .fused_steps = chance(4) ? 1 : between(2, 4),
             .strip_length = chance(2) ? 0 : between(1, 9),
             .prefetch = between(0, 2),
             .share_partials = chance(3) ? 0 : 1,
             .pack_lanes = chance(3) ? 0 : 1,
+            .interleave = between(0, 1),
             .use_shuffle = between(0, 1)};
   }
 

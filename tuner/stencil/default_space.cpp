@@ -36,6 +36,8 @@ Values default_values(Member member, const PreparedStencil& prepared, const Job&
   const bool is_3d = stencil.dimensions == 3;
   const bool fuses = job.steps > 1 && can_fuse_steps(stencil);
   const bool splits = stencil.channels == 3;
+  Values rows{1, 2, 3, 4, 6, 8};
+  if (fuses || suits_two_stages(prepared)) rows.insert(rows.end(), {12, 16});
   const std::vector<std::pair<Member, Values>> table{
       {&Policy::block_size_x, doubling(16, 256)},
       {&Policy::block_size_y, doubling(1, 16)},
@@ -46,10 +48,11 @@ Values default_values(Member member, const PreparedStencil& prepared, const Job&
       {&Policy::realign, off_or_on(job.alignment < full_alignment)},
       {&Policy::load_bytes, doubling(narrowest_element(stencil.inputs), 16)},
       {&Policy::store_bytes, doubling(narrowest_element(stencil.outputs), 16)},
-      {&Policy::tile_size_y, is_3d ? Values{1, 2, 4} : Values{1, 2, 3, 4, 6, 8}},
+      {&Policy::tile_size_y, is_3d ? Values{1, 2, 4} : rows},
       {&Policy::tile_size_z, is_3d ? Values{1, 2, 4} : Values{1}},
       {&Policy::use_registers, {has_modest_tile(prepared) ? 1 : 0}},
       {&Policy::use_shmem, {0, 1}},
+      {&Policy::two_stages, off_or_on(suits_two_stages(prepared))},
       {&Policy::fused_steps, fuses ? Values{1, 2, 4, 6, 8, 12} : Values{1}},
       {&Policy::strip_length, {0, 16, 32, 48, 64, 96, 128, 192, 256, 384}},
       {&Policy::prefetch, {0, is_3d ? 2 : 8}},
@@ -57,6 +60,7 @@ Values default_values(Member member, const PreparedStencil& prepared, const Job&
                                           prepared.shared.operations < prepared.direct.operations)},
       {&Policy::pack_lanes,
        off_or_on(prepared.shared.gains_from_lanes || prepared.direct.gains_from_lanes)},
+      {&Policy::interleave, off_or_on(suits_interleaving(prepared))},
       {&Policy::use_shuffle, {0, 1}},
       {&Policy::max_registers, {0}},
   };
@@ -110,8 +114,8 @@ struct Context {
 
   /// The further techniques are tried only where a thread's accesses are already the widest.
   bool builds_on_wide_accesses(const Policy& p) const {
-    const bool goes_further =
-        p.strip_length > 0 || p.pack_lanes != 0 || p.use_shuffle != 0 || p.share_partials != 0;
+    const bool goes_further = p.strip_length > 0 || p.pack_lanes != 0 || p.use_shuffle != 0 ||
+                              p.share_partials != 0 || p.two_stages != 0;
     if (!goes_further ||
         any_is_listed({&Policy::tile_size_x, &Policy::load_bytes, &Policy::store_bytes,
                        &Policy::strip_length, &Policy::pack_lanes, &Policy::use_shuffle,
@@ -146,6 +150,15 @@ int full_width_tile(const Stencil& stencil, bool split_channels) {
       std::min(narrowest_element(stencil.inputs), narrowest_element(stencil.outputs));
   return full_alignment /
          std::gcd(full_alignment, element * (split_channels ? 1 : stencil.channels));
+}
+
+bool suits_interleaving(const PreparedStencil& prepared) {
+  return prepared.shared.real_operations >= 40;
+}
+
+bool suits_two_stages(const PreparedStencil& prepared) {
+  return prepared.columns && prepared.direct.windows.warm_up >= 6 &&
+         prepared.columns->stencil.inputs.size() <= 2;
 }
 
 bool is_modest(const PreparedStencil& prepared, const Policy& policy) {

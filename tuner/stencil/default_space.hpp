@@ -18,6 +18,11 @@ Space stencil_space(const std::shared_ptr<const PreparedStencil>& prepared, cons
 /// Whether a thread's tile is small enough to be worth compiling in a search.
 bool is_modest(const PreparedStencil& prepared, const Policy& policy);
 
+/// Whether the stencil has enough arithmetic for the order of its instructions to matter.
+bool suits_interleaving(const PreparedStencil& prepared);
+/// Whether the stencil is tall and separable enough for two stages to be worth trying.
+bool suits_two_stages(const PreparedStencil& prepared);
+
 /// The `tile_size_x` at which the narrowest image's run is one full-width access.
 int full_width_tile(const Stencil& stencil, bool split_channels);
 

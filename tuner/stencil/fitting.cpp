@@ -23,12 +23,14 @@ class Fitter {
           &Policy::pack_lanes, &Policy::use_shuffle, &Policy::realign}) {
       require(member, p_.use_registers != 0, "it needs use_registers=1");
     }
+    fit_stages();
     fit_warp_techniques();
-
     if (p_.fused_steps > 1 && p_.strip_length == 0)
       change(&Policy::strip_length, 128, "fused steps stream");
     require(&Policy::prefetch, p_.strip_length > 0, "it needs a strip_length");
     fit_accesses();
+    require(&Policy::interleave,
+            p_.use_registers != 0 && p_.pack_lanes == 0 && tiling_of(prepared_, p_).run > 1, {});
     return p_;
   }
 
@@ -42,6 +44,15 @@ class Fitter {
   /// An empty reason says that the parameter makes no difference here.
   void require(int Policy::*member, bool condition, std::string_view reason) {
     if (!condition) change(member, Policy{}.*member, reason);
+  }
+
+  void fit_stages() {
+    require(&Policy::two_stages, prepared_.columns != nullptr, "it needs a separable 2D stencil");
+    require(&Policy::two_stages,
+            p_.use_shmem != 0 && p_.tile_stride_x == 0 && p_.tile_size_z * p_.block_size_z == 1,
+            "it needs use_shmem=1, tile_stride_x=0, tile_size_z=1 and block_size_z=1");
+    require(&Policy::share_partials, p_.two_stages == 0, {});
+    require(&Policy::pack_lanes, p_.two_stages == 0, "it needs two_stages=0");
   }
 
   void fit_warp_techniques() {

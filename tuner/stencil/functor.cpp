@@ -73,12 +73,9 @@ std::string applied(std::string_view pattern, std::vector<std::string> operands)
 
 class FunctorPrinter {
  public:
-  FunctorPrinter(const Stencil& stencil, const Graph& graph, bool pack_lanes)
-      : stencil_(stencil),
-        graph_(graph),
-        pack_lanes_(pack_lanes),
-        holdings_(pack_lanes ? assign_lanes(stencil, graph)
-                             : std::vector(graph.size(), Holding::uniform)) {}
+  FunctorPrinter(const Stencil& stencil, const Graph& graph, int lanes,
+                 std::vector<Holding> holdings)
+      : stencil_(stencil), graph_(graph), lanes_(lanes), holdings_(std::move(holdings)) {}
 
   Functor print(const std::map<NodeId, RowLoop>& loops) {
     std::vector<bool> is_needed(graph_.size());
@@ -95,7 +92,8 @@ class FunctorPrinter {
         define_loop(id, loops.at(id));
         continue;
       }
-      for (int lane = 0; lane < (holdings_[id] == Holding::split ? 2 : 1); ++lane) define(id, lane);
+      for (int lane = 0; lane < (holdings_[id] == Holding::split ? lanes_ : 1); ++lane)
+        define(id, lane);
     }
     Functor functor;
     for (std::size_t output = 0; output < stencil_.outputs.size(); ++output)
@@ -138,7 +136,7 @@ class FunctorPrinter {
   }
 
   std::string lane_argument(int lane, const char* separator = ", ") const {
-    return pack_lanes_ ? fmt::format("{}{}", separator, lane) : "";
+    return lanes_ > 1 ? fmt::format("{}{}", separator, lane) : "";
   }
 
   void define(NodeId id, int lane) {
@@ -268,7 +266,7 @@ class FunctorPrinter {
       body_ += fmt::format("    cell.template write_pair<{}>({});\n", output, value);
       return is_high ? "Written::paired_high" : "Written::paired";
     }
-    for (int lane = 0; lane < (pack_lanes_ ? 2 : 1); ++lane) {
+    for (int lane = 0; lane < lanes_; ++lane) {
       body_ += fmt::format("    cell.template write<{}>({}{});\n", output,
                            saturated(id, lane, type), lane_argument(lane));
     }
@@ -277,7 +275,7 @@ class FunctorPrinter {
 
   const Stencil& stencil_;
   const Graph& graph_;
-  bool pack_lanes_;
+  int lanes_;
   std::vector<Holding> holdings_;
   std::string carry_members_;
   std::string body_;
@@ -286,8 +284,13 @@ class FunctorPrinter {
 
 }  // namespace
 
-Functor print_functor(const Stencil& stencil, const Graph& graph, const Policy& policy) {
-  return FunctorPrinter(stencil, graph, policy.pack_lanes != 0)
+Functor print_functor(const Stencil& stencil, const Graph& graph, const Policy& policy, int lanes) {
+  auto holdings = assign_lanes(stencil, graph);
+  if (policy.pack_lanes == 0) {
+    for (auto& holding : holdings)
+      holding = lanes == 1 || holding == Holding::uniform ? Holding::uniform : Holding::split;
+  }
+  return FunctorPrinter(stencil, graph, lanes, std::move(holdings))
       .print(policy.use_registers == 0 ? find_row_loops(graph) : std::map<NodeId, RowLoop>{});
 }
 

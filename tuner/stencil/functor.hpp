@@ -14,7 +14,8 @@ struct Functor {
 };
 
 /// Prints a lowered graph as CUDA. No name or string from the config appears in it. The plain
-/// kernel, which keeps no window in registers, gets long rows as loops.
-Functor print_functor(const Stencil& stencil, const Graph& graph, const Policy& policy);
+/// kernel, which keeps no window in registers, gets long rows as loops. One call of the functor
+/// computes `lanes` cells.
+Functor print_functor(const Stencil& stencil, const Graph& graph, const Policy& policy, int lanes);
 
 }  // namespace stenciltune::core

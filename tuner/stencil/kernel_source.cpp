@@ -46,27 +46,34 @@ std::string input_text(const Stencil& stencil, const Graph& graph, int input, co
                      std::bit_cast<std::uint64_t>(border));
 }
 
-std::string stencil_text(const PreparedStencil& prepared, const Policy& policy) {
+std::string arguments_text(const Stencil& stencil) {
+  std::string text = "struct Arguments {\n";
+  for (std::size_t i = 0; i < stencil.arguments.size(); ++i) {
+    const auto& argument = stencil.arguments[i];
+    text += fmt::format("  alignas(8) {} a{}[{}];\n",
+                        is_real(argument.type) ? to_string(stencil.compute_type) : "int32", i,
+                        argument.values.size());
+  }
+  return text + "};\n";
+}
+
+std::string stencil_text(const char* name, const PreparedStencil& prepared, const Policy& policy) {
   const auto& stencil = prepared.stencil;
   const auto& graph = prepared.lowered(policy).graph;
   const auto& windows = prepared.windows(policy);
-  const auto functor = print_functor(stencil, graph, policy);
+  const auto functor = print_functor(stencil, graph, policy, tiling_of(prepared, policy).lanes);
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
-  std::string arguments;
-  for (const auto& reads : windows.reads)
+  for (const auto& reads : windows.reads) {
     inputs.push_back(input_text(stencil, graph, static_cast<int>(inputs.size()), reads));
+  }
   for (const auto& output : stencil.outputs) {
     outputs.push_back(fmt::format("{{{}, {}, {}}}", type_text(output.type),
                                   output.feeds.value_or(-1), functor.written[outputs.size()]));
   }
-  for (std::size_t i = 0; i < stencil.arguments.size(); ++i) {
-    const auto& argument = stencil.arguments[i];
-    arguments += fmt::format("    alignas(8) {} a{}[{}];\n",
-                             is_real(argument.type) ? "Real" : "int32", i, argument.values.size());
-  }
-  return fmt::format(R"(struct Stencil {{
+  return fmt::format(R"(struct {} {{
   using Real = {};
+  using Arguments = kernel::Arguments;
   static constexpr int dimensions = {}, channels = {}, input_count = {}, output_count = {};
   static constexpr Borders borders{{Border::{}, Border::{}, Border::{}}};
   static constexpr Footprint footprint{};
@@ -74,16 +81,15 @@ std::string stencil_text(const PreparedStencil& prepared, const Policy& policy) 
   static constexpr Output outputs[] = {{{}}};
   static constexpr int warm_up = {};
 
-  struct Arguments {{
-{}  }};
 {}}};
+
 )",
-                     to_string(stencil.compute_type), stencil.dimensions, stencil.channels,
+                     name, to_string(stencil.compute_type), stencil.dimensions, stencil.channels,
                      inputs.size(), outputs.size(), to_string(stencil.borders[0]),
                      to_string(stencil.borders[stencil.across_axis()]),
                      to_string(stencil.borders[stencil.along_axis()]),
                      footprint_text(stencil, prepared.footprint), join(inputs, ", "),
-                     join(outputs, ", "), windows.warm_up, arguments, functor.text);
+                     join(outputs, ", "), windows.warm_up, functor.text);
 }
 
 std::string policy_text(const PreparedStencil& prepared, const Policy& policy) {
@@ -97,7 +103,7 @@ std::string policy_text(const PreparedStencil& prepared, const Policy& policy) {
   static constexpr int fused_steps = {}, prefetch = {}, lanes_before = {}, lanes_after = {};
   static constexpr bool streams = {}, shuffles = {}, realigns = {}, whole_warps = {};
 )",
-                  policy.load_bytes, policy.store_bytes, policy.pack_lanes + 1, policy.fused_steps,
+                  policy.load_bytes, policy.store_bytes, tiling.lanes, policy.fused_steps,
                   policy.prefetch, tiling.lanes_before, tiling.lanes_after, policy.strip_length > 0,
                   policy.use_shuffle != 0 || policy.fused_steps > 1, policy.realign != 0,
                   policy.strip_length > 0 || policy.use_shuffle != 0 || policy.realign != 0);
@@ -125,12 +131,19 @@ std::string launch_bounds(const Policy& policy) {
 const char* template_name(const Policy& policy) {
   if (policy.use_registers == 0) return "plain";
   if (policy.fused_steps > 1) return "fused_steps";
+  if (policy.two_stages != 0) return "two_stages";
   return policy.use_shmem != 0 ? "shared_tile" : "register_tile";
 }
 
 }  // namespace
 
 Source kernel_source(const PreparedStencil& prepared, const Policy& policy) {
+  auto stencils =
+      arguments_text(prepared.stencil) + "\n" + stencil_text("Stencil", prepared, policy);
+  if (policy.two_stages != 0) {
+    stencils += stencil_text("Rows", *prepared.rows, policy) +
+                stencil_text("Columns", *prepared.columns, policy);
+  }
   return {.text = fmt::format(R"(#include "{0}.cuh"
 
 namespace stenciltune::kernel {{
@@ -138,13 +151,14 @@ namespace stenciltune::kernel {{
 {1}
 {2}
 __global__ void __launch_bounds__({3}) stencil_kernel(const __grid_constant__ Launch<Stencil> launch) {{
-  {0}<Stencil, Policy>(launch);
+  {0}<{4}, Policy>(launch);
 }}
 
 }}  // namespace stenciltune::kernel
 )",
-                              template_name(policy), stencil_text(prepared, policy),
-                              policy_text(prepared, policy), launch_bounds(policy)),
+                              template_name(policy), stencils, policy_text(prepared, policy),
+                              launch_bounds(policy),
+                              policy.two_stages != 0 ? "Stencil, Rows, Columns" : "Stencil"),
           .kernel = "stenciltune::kernel::stencil_kernel",
           .options = {"--std=c++17", "--fmad=false", "--minimal",
                       "--device-as-default-execution-space", "--disable-warnings"},

@@ -6,7 +6,7 @@
 
 namespace stenciltune::core {
 
-/// How a node is held when one cell's code computes two columns.
+/// How a node is held when one cell's code computes two or more columns.
 enum class Holding {
   uniform,  ///< One value serves both.
   packed,   ///< Both in the 16-bit halves of one register.

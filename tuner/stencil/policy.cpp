@@ -9,7 +9,7 @@
 namespace stenciltune::core {
 namespace {
 
-constexpr std::array<PolicyField, 20> fields{{
+constexpr std::array<PolicyField, 22> fields{{
     {"block_size_x", &Policy::block_size_x, 1, 1024},
     {"block_size_y", &Policy::block_size_y, 1, 1024},
     {"block_size_z", &Policy::block_size_z, 1, 64},
@@ -23,11 +23,13 @@ constexpr std::array<PolicyField, 20> fields{{
     {"tile_size_z", &Policy::tile_size_z, 1, 64},
     {"use_registers", &Policy::use_registers, 0, 1},
     {"use_shmem", &Policy::use_shmem, 0, 1},
+    {"two_stages", &Policy::two_stages, 0, 1},
     {"fused_steps", &Policy::fused_steps, 1, 32},
     {"strip_length", &Policy::strip_length, 0, 65536},
     {"prefetch", &Policy::prefetch, 0, 256},
     {"share_partials", &Policy::share_partials, 0, 1},
     {"pack_lanes", &Policy::pack_lanes, 0, 1},
+    {"interleave", &Policy::interleave, 0, 1},
     {"use_shuffle", &Policy::use_shuffle, 0, 1},
     {"max_registers", &Policy::max_registers, 0, 255},
 }};

@@ -23,11 +23,13 @@ struct Policy {
   int tile_size_z = 1;
   int use_registers = 1;
   int use_shmem = 0;
+  int two_stages = 0;
   int fused_steps = 1;
   int strip_length = 0;
   int prefetch = 0;
   int share_partials = 0;
   int pack_lanes = 0;
+  int interleave = 0;
   int use_shuffle = 0;
   int max_registers = 0;
 

@@ -62,12 +62,12 @@ std::vector<Policy> starting_policies(const PreparedStencil& prepared, const Gpu
                 .store_bytes = full_alignment,
                 .share_partials = share,
                 .pack_lanes = 1};
-    // Wider than one access only for the sake of fused steps, whose warps overlap less for it.
-    for (const int columns : {std::max(full_tile, 4), full_tile}) {
-      for (const int steps : {8, 4}) {
+    // Fused steps want tall tiles more than wide ones: each tile moves every step's history.
+    for (const int steps : {8, 4}) {
+      for (const int columns : {std::max(full_tile / 2, 2), full_tile}) {
         auto policy = wide;
         policy.tile_size_x = columns;
-        policy.tile_size_y = 2;
+        policy.tile_size_y = 8;
         policy.fused_steps = steps;
         policy.prefetch = 8;
         if (job.steps >= steps && fit(prepared, policy, job).fused_steps == steps)
@@ -82,13 +82,29 @@ std::vector<Policy> starting_policies(const PreparedStencil& prepared, const Gpu
   // A tile that is computed once repeats its warm-up, which pays only while that is short.
   if (prepared.direct.windows.warm_up > 4) tiles.swap(strips);
 
+  std::vector<Policy> staged;
+  for (const int rows : {8, 4, 2}) {
+    Policy policy{.tile_size_x = full_tile,
+                  .split_channels = splits,
+                  .load_bytes = full_alignment,
+                  .store_bytes = full_alignment,
+                  .tile_size_y = rows,
+                  .use_shmem = 1,
+                  .two_stages = 1};
+    if (suits_two_stages(prepared)) staged.push_back(policy);
+    policy.two_stages = 0;
+    if (rows < 8) strips.push_back(policy);
+  }
+
   std::vector<Policy> policies;
-  for (const auto* group : {&fused, &tiles, &strips}) {
+  for (const auto* group : {&fused, &staged, &tiles, &strips}) {
     for (auto policy : *group) {
+      policy.interleave = suits_interleaving(prepared) ? 1 : 0;
       policy = fit(prepared, policy, job);
       if (policy.strip_length > 0)
         policy.strip_length = strip_length_for(prepared, policy, gpu, job);
-      if (is_modest(prepared, policy) && std::count(policies.begin(), policies.end(), policy) == 0)
+      if (is_modest(prepared, policy) && obstacle_to(prepared, policy, gpu).empty() &&
+          std::count(policies.begin(), policies.end(), policy) == 0)
         policies.push_back(policy);
     }
   }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "stencil/stages.hpp"
+
 namespace stenciltune::core {
 namespace {
 
@@ -22,11 +24,23 @@ WindowShape shape_of(const Stencil& stencil, const Box& reads) {
 
 }  // namespace
 
-PreparedStencil::PreparedStencil(Stencil from)
+PreparedStencil::PreparedStencil(Stencil from, bool is_stage)
     : stencil(std::move(from)),
       footprint(box_of_reads(stencil.graph)),
       direct(lower(stencil, false)),
-      shared(lower(stencil, true)) {}
+      shared(lower(stencil, true)) {
+  if (is_stage) {
+    // A stage's inputs are all computed, or all loaded, for the same rows.
+    for (auto& reads : direct.windows.reads) {
+      reads.low[1] = footprint.low[1];
+      reads.high[1] = footprint.high[1];
+    }
+    direct.windows.warm_up = footprint.high[1] - footprint.low[1];
+  } else if (auto stages = split_into_stages(stencil)) {
+    rows = std::make_shared<const PreparedStencil>(std::move(stages->rows), true);
+    columns = std::make_shared<const PreparedStencil>(std::move(stages->columns), true);
+  }
+}
 
 Tiling tiling_of(const PreparedStencil& prepared, const Policy& policy) {
   const auto& stencil = prepared.stencil;
@@ -36,6 +50,7 @@ Tiling tiling_of(const PreparedStencil& prepared, const Policy& policy) {
   const auto halo = shape_of(stencil, prepared.footprint);
   Tiling tiling{.run = is_strided ? unit : unit * policy.tile_size_x,
                 .repeats = is_strided ? policy.tile_size_x : 1,
+                .lanes = policy.pack_lanes + 1,
                 .across = is_3d ? policy.tile_size_y : policy.tile_size_z,
                 .along = is_3d ? policy.tile_size_z : policy.tile_size_y,
                 .block_across = is_3d ? policy.block_size_y : policy.block_size_z,
@@ -44,6 +59,7 @@ Tiling tiling_of(const PreparedStencil& prepared, const Policy& policy) {
                 .halo_after = halo.after,
                 .lanes_before = policy.realign,
                 .lanes_after = 0};
+  if (policy.interleave != 0) tiling.lanes = tiling.run;
   if (policy.fused_steps > 1) {
     tiling.lanes_before = divide_up(policy.fused_steps * halo.before, tiling.run);
     tiling.lanes_after = divide_up(policy.fused_steps * halo.after, tiling.run);
@@ -58,6 +74,7 @@ int access_bytes(ElementType type, int run, int wanted) {
 
 std::int64_t shared_bytes_of(const PreparedStencil& prepared, const Policy& policy) {
   if (policy.use_shmem == 0) return 0;
+  if (policy.two_stages != 0 && prepared.columns) return shared_bytes_of(*prepared.columns, policy);
   const auto tiling = tiling_of(prepared, policy);
   const auto& windows = prepared.windows(policy);
   std::int64_t total = 0;
@@ -76,6 +93,14 @@ std::int64_t shared_bytes_of(const PreparedStencil& prepared, const Policy& poli
 }
 
 Demand demand_of(const PreparedStencil& prepared, const Policy& policy) {
+  if (policy.two_stages != 0 && prepared.columns) {
+    const auto first = demand_of(*prepared.rows, {.tile_size_x = policy.tile_size_x,
+                                                  .split_channels = policy.split_channels,
+                                                  .load_bytes = policy.load_bytes,
+                                                  .tile_size_y = 2});
+    const auto second = demand_of(*prepared.columns, policy);
+    return {std::max(first.registers, second.registers), first.operations + second.operations};
+  }
   const auto& lowered = prepared.lowered(policy);
   if (policy.use_registers == 0) return {0, 0};  // Its loop over a thread's cells stays rolled.
   const auto tiling = tiling_of(prepared, policy);
@@ -96,8 +121,13 @@ Demand demand_of(const PreparedStencil& prepared, const Policy& policy) {
     // The least that stays live: a star keeps no halo.
     if (policy.strip_length > 0) kept += shape.history * words(tiling.run, tiling.across);
   }
+  const auto computed =
+      (lowered.carried_words > 0 ? slices : tiling.along) * cells * lowered.operations;
+  // Rows come from shared memory as they are needed, and with no code for edges.
+  if (policy.use_shmem != 0)
+    return {2 * loaded / slices + cells * tiling.along, (computed + loaded) * tiling.repeats};
   return {loaded + kept * policy.fused_steps,
-          (slices * cells * lowered.operations * policy.fused_steps + 4 * loaded) * tiling.repeats};
+          (computed * policy.fused_steps + 4 * loaded) * tiling.repeats};
 }
 
 }  // namespace stenciltune::core

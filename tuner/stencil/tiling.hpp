@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "stencil/lowering.hpp"
 #include "stencil/policy.hpp"
 
@@ -9,7 +11,7 @@ inline constexpr int warp_size = 32;
 
 /// A stencil with both of its lowered forms.
 struct PreparedStencil {
-  explicit PreparedStencil(Stencil from);
+  explicit PreparedStencil(Stencil from, bool is_stage = false);
 
   const Lowered& lowered(const Policy& policy) const {
     return policy.share_partials != 0 ? shared : direct;
@@ -22,12 +24,16 @@ struct PreparedStencil {
   Box footprint;
   Lowered direct;
   Lowered shared;
+  /// Its two stages, if it can be split.
+  std::shared_ptr<const PreparedStencil> rows;
+  std::shared_ptr<const PreparedStencil> columns;
 };
 
 /// A policy on the templates' axes, where a column is one channel of one pixel.
 struct Tiling {
   int run;      ///< Adjacent columns a thread.
   int repeats;  ///< Runs a thread, a block apart.
+  int lanes;    ///< Columns that one call of the functor computes.
   int across;
   int along;
   int block_across;
