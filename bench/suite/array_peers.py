@@ -1,0 +1,65 @@
+"""A row's formula under CuPy, torch.compile and JAX. They get padded input: no border work."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import cupy as cp
+from rows import Array, Row
+from timing import time_us, wall_time_us
+
+
+def padded(row: Row, image: Array) -> Array:
+    widths = [(row.radius, row.radius)] * len(row.size) + [(0, 0)] * (image.ndim - len(row.size))
+    return cp.pad(image, widths, mode="edge")
+
+
+def apply_formula(row: Row, xp: Any, cast: Callable[[Array, str], Array], result_type: str, *images: Array) -> Array:
+    assert row.formula is not None
+    is_integer = "int" in str(images[0].dtype)
+    widens = is_integer and not row.name.startswith(("median", "dilate"))
+
+    def read(*offset: int, image: int = 0) -> Array:
+        starts = [row.radius + int(step) for step in offset]
+        cells = images[image][tuple(slice(s, s + n) for s, n in zip(starts[::-1], row.size[::-1], strict=True))]
+        return cast(cells, "int32") if widens else cells
+
+    return cast(row.formula(xp, read), result_type)
+
+
+def with_cupy(row: Row, result_type: str) -> Callable[..., Array]:
+    return functools.partial(apply_formula, row, cp, lambda a, t: a.astype(t, copy=False), result_type)
+
+
+def time_cupy(row: Row, inputs: list[list[Array]], result_type: str) -> tuple[float, Array]:
+    run = with_cupy(row, result_type)
+    return time_us(lambda i: run(*inputs[i]), len(inputs), in_graph=False), run(*inputs[0])
+
+
+def time_torch(row: Row, inputs: list[list[Array]], result_type: str) -> tuple[float, Array]:
+    import torch
+    from torch.fx.experimental.proxy_tensor import make_fx
+
+    with torch.cuda.stream(torch.cuda.ExternalStream(cp.cuda.get_current_stream().ptr)):
+        tensors = [[torch.from_dlpack(image) for image in images] for images in inputs]
+        formula = functools.partial(apply_formula, row, torch, lambda a, t: a.to(getattr(torch, t)), result_type)
+        # Traced first, so that the compiler sees tensor operations and none of the Python.
+        traced = make_fx(lambda images: formula(*images), tracing_mode="fake")(tensors[0])
+        torch.compiler.reset()
+        run = torch.compile(traced, fullgraph=True, dynamic=False)
+        time = time_us(lambda i: run(tensors[i]), len(inputs), in_graph=False)
+        return time, cp.from_dlpack(run(tensors[0]))
+
+
+def time_jax(row: Row, inputs: list[list[Array]], result_type: str) -> tuple[float, Array]:
+    import jax
+
+    jax.config.update("jax_enable_x64", True)
+    cp.cuda.get_current_stream().synchronize()
+    arrays = [[jax.dlpack.from_dlpack(image) for image in images] for images in inputs]
+    run = jax.jit(functools.partial(apply_formula, row, jax.numpy, lambda a, t: a.astype(t), result_type))
+    result = jax.block_until_ready(run(*arrays[0]))
+    return wall_time_us(lambda i: run(*arrays[i]), len(inputs), jax.block_until_ready), cp.from_dlpack(result)
+
+
+ARRAY_PEERS = {"cupy": time_cupy, "torch": time_torch, "jax": time_jax}

@@ -1,0 +1,124 @@
+"""The rows of the suite, each with its result written again as an array formula."""
+
+import functools
+import operator
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+Array = Any
+Read = Callable[..., Array]
+"""`read(dx, dy, dz=0, image=0)` is an input, shifted, in a type wide enough to compute in."""
+Formula = Callable[[Any, Read], Array]
+"""It gets a module with `minimum` and `maximum`, and the reads."""
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    formula: Formula | None  # None for many steps, which are checked against the plain kernel.
+    radius: int = 1
+    size: tuple[int, ...] = (8192, 8192)
+    config: dict[str, Any] | None = None  # For a stencil that is not in the catalogue.
+    arguments: dict[str, Any] = field(default_factory=dict)
+    operations: int = 0  # Floating-point instructions a cell and step, where they set the floor.
+    is_interior: bool = False
+
+
+def total(terms: Iterable[Array]) -> Array:
+    return functools.reduce(operator.add, terms)
+
+
+def weighted(weights: Any, read: Read) -> Array:
+    table = np.asarray(weights)
+    return total(
+        weight.item() * read(*(i - n // 2 for i, n in zip(at[::-1], table.shape[::-1], strict=True)))
+        for at, weight in np.ndenumerate(table)
+        if weight != 0
+    )
+
+
+def window(read: Read, radius: int) -> list[Array]:
+    offsets = range(-radius, radius + 1)
+    return [read(dx, dy) for dy in offsets for dx in offsets]
+
+
+def median(xp: Any, cells: list[Array]) -> Array:
+    """Keeps just over half of the cells, and drops their extremes as each further one joins."""
+    kept, rest = cells[: len(cells) // 2 + 2], cells[len(cells) // 2 + 2 :]
+    while len(kept) > 1:
+        for a, b in [(0, i) for i in range(1, len(kept))] + [(i, -1) for i in range(1, len(kept) - 1)]:
+            kept[a], kept[b] = xp.minimum(kept[a], kept[b]), xp.maximum(kept[a], kept[b])
+        kept, rest = kept[1:-1] + rest[:1], rest[1:]
+    return kept[0]
+
+
+def random_weights(*shape: int) -> Any:
+    weights = np.random.default_rng(0).random(shape)
+    return (weights / weights.sum()).astype(np.float32)
+
+
+def convolution(name: str, *shape: int, size: tuple[int, ...] = (8192, 8192)) -> Row:
+    w = random_weights(*shape)
+    return Row(name, lambda _, read: weighted(w, read), shape[0] // 2, size, arguments={"w": w}, operations=w.size)
+
+
+def own_filter(name: str, element: str, weights: Any, shift: int = 0) -> Row:
+    expression = f"correlate(src, w) >> {shift}" if shift else "correlate(src, w)"
+    stencil = {
+        "Inputs": [{"Name": "src", "Type": element}],
+        "Constants": {"w": weights},
+        "Outputs": [{"Name": "dst", "Type": element, "Expression": expression}],
+    }
+    return Row(
+        name,
+        lambda _, read: weighted(weights, read) >> shift if shift else weighted(weights, read),
+        max(np.shape(weights)) // 2,
+        config={"General": {"BenchmarkName": name}, "Stencil": stencil},
+    )
+
+
+def gaussian3(_: Any, read: Read) -> Array:
+    return weighted(np.outer([1, 2, 1], [1, 2, 1]), read) >> 4
+
+
+def jacobi(_: Any, read: Read) -> Array:
+    return (read(0, -1) + read(-1, 0) + read(0, 1) + read(1, 0) - read(0, 0, image=1)) * 0.25
+
+
+def heat3d(_: Any, read: Read) -> Array:
+    around = total(read(*(sign * step)) for step in np.eye(3, dtype=int) for sign in (-1, 1))
+    return read(0, 0, 0) + 0.1 * (around - 6 * read(0, 0, 0))
+
+
+BINOMIAL = [1, 4, 6, 4, 1]
+BELL = random_weights(31)
+CUBE = (512, 512, 512)
+STAR = [[0, 0, 0.05, 0, 0], [0, 0, 0.1, 0, 0], [0.05, 0.1, 0.4, 0.1, 0.05], [0, 0, 0.1, 0, 0], [0, 0, 0.05, 0, 0]]
+
+ROWS = [
+    Row("gaussian3", gaussian3),
+    Row("gaussian3", gaussian3, size=(8191, 8191)),
+    Row("gaussian3", gaussian3, size=(3840, 2160)),
+    Row("gaussian3", gaussian3, size=(1280, 1024)),
+    Row("gaussian3_rgb", gaussian3),
+    Row("gaussian3_rgbx", gaussian3),
+    Row("gaussian5", lambda _, read: weighted(np.outer(BINOMIAL, BINOMIAL), read) >> 8, 2),
+    Row("box5", lambda _, read: (total(window(read, 2)) + 12) // 25, 2),
+    Row("sobel_x", lambda _, read: weighted(np.outer([1, 2, 1], [-1, 0, 1]), read)),
+    Row("dilate5", lambda xp, read: functools.reduce(xp.maximum, window(read, 2)), 2),
+    Row("median3", lambda xp, read: median(xp, window(read, 1))),
+    Row("median5", lambda xp, read: median(xp, window(read, 2)), 2),
+    *(convolution(f"conv{n}", n, n) for n in (3, 5, 7, 15)),
+    Row("separable31", lambda _, read: weighted(np.outer(BELL, BELL), read), 15, arguments={"wx": BELL, "wy": BELL}, operations=62),
+    Row("jacobi", jacobi, is_interior=True),
+    Row("jacobi1000", None, operations=5),
+    Row("heat3d", heat3d, size=CUBE),
+    convolution("box27", 3, 3, 3, size=CUBE),
+    Row("j2d5pt", None, size=(7656, 7656), operations=5),
+    own_filter("own_3x3_uint8", "uint8", [[1, 3, 2], [5, 9, 4], [2, 3, 3]], 5),
+    own_filter("own_5x3_uint16", "uint16", [[1, 2, 3, 2, 1], [1, 3, 6, 3, 1], [1, 2, 3, 2, 1]], 5),
+    own_filter("own_star9_float", "float", STAR),
+]
