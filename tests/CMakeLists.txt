@@ -17,3 +17,5 @@ add_dependencies(stenciltune_tests stenciltune_cli fake_worker)
 gtest_discover_tests(stenciltune_tests TEST_FILTER "-Gpu*" DISCOVERY_MODE PRE_TEST)
 gtest_discover_tests(stenciltune_tests TEST_FILTER "Gpu*" DISCOVERY_MODE PRE_TEST
                      PROPERTIES LABELS gpu RESOURCE_LOCK gpu)
+
+add_subdirectory(api)

@@ -1,0 +1,180 @@
+// What the library costs its caller: look-ups, launches, and a first launch from the disk cache.
+// With no GPU it measures only look-ups.
+#include <algorithm>
+#include <bit>
+#include <cstdio>
+#include <stenciltune/stenciltune.hpp>
+
+#include "base/process.hpp"
+#include "base/text.hpp"
+#include "cuda/device.hpp"
+#include "runtime/kernel_cache.hpp"
+#include "stencil/stencil_problem.hpp"
+#include "store/store.hpp"
+
+namespace stenciltune::core {
+namespace {
+
+constexpr Size frame{1920, 1080};
+
+double median(std::vector<double> samples) { return summarize(std::move(samples)).time_ms; }
+
+template <class Work>
+double seconds_for(int repeats, const Work& work) {
+  const auto start = Clock::now();
+  for (int i = 0; i < repeats; ++i) work();
+  return seconds_since(start) / repeats;
+}
+
+void report(const std::string& what, double seconds) {
+  fmt::print("{:<68}{:>10.3f} {}\n", what, seconds * (seconds < 1e-4 ? 1e6 : 1e3),
+             seconds < 1e-4 ? "us" : "ms");
+  std::fflush(stdout);
+}
+
+/// 2,000 jobs of 500 trials each, of which one in `share` is gaussian3's.
+void fill_database(const Path& file, int share) {
+  const StencilProblem problem(load_config("gaussian3"));
+  const auto gpu = assumed_gpu();
+  const auto configuration = problem.starting_points(gpu, {frame}).front();
+  Store store(file, Access::write);
+  for (int job = 0; job < 2000; ++job) {
+    JobRecord record{problem.identity(), gpu.name, problem.job({640 + 16 * job, 480 + job})};
+    if (job % share != 0) record.problem.content = content_hash(std::to_string(job % share));
+    record.architecture = gpu.architecture;
+    store.save(record, std::array{Trial{.configuration = configuration, .timing = {0.01}}});
+  }
+  // In SQL, since saving them one by one would take most of the benchmark's time.
+  SQLite::Database(file.string(), SQLite::OPEN_READWRITE)
+      .exec(R"(WITH RECURSIVE counter(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM counter LIMIT 499)
+               INSERT INTO trials (job, configuration, status, reason, time_ms, spread, registers,
+                                   spill_bytes, shared_bytes, code_hash, confirmed)
+               SELECT job, json_set(configuration, '$.strip_length', 1000 + n), status, reason,
+                      time_ms + n / 1e4, 0, 0, 0, 0, '', 0 FROM trials CROSS JOIN counter)");
+}
+
+/// The median of what new processes print, since only a new one does anything for the first time.
+double in_new_processes(const std::string& step, const Path& folder) {
+  std::vector<double> samples;
+  for (int i = 0; i < 5; ++i) {
+    const auto result = run_command({"/proc/self/exe", step, folder}, Deadline(60));
+    const auto seconds = parse_real(result.output);
+    if (!seconds) fail(ErrorKind::failed, "{}: {}", step, result.output);
+    samples.push_back(*seconds);
+  }
+  return median(samples);
+}
+
+Library library_in(const Path& folder) { return Library({folder / "results.db", folder}); }
+
+void first_look_up(const Path& folder) {
+  fmt::print("{}", seconds_for(1, [&] {
+               library_in(folder).stencil("gaussian3").best(frame, {.gpu = "H100"});
+             }));
+}
+
+struct Frames {
+  View view(const DeviceMemory& memory, Size size) const {
+    return {std::bit_cast<void*>(memory.address()), type, size};
+  }
+  Type type;
+  Stream stream = {};
+  DeviceMemory from{4 * 1920 * 1080};
+  DeviceMemory to{4 * 1920 * 1080};
+};
+
+void first_launch(const Path& folder) {
+  use_gpu(0);
+  const Frames frames{Type::uint8};
+  fmt::print("{}", seconds_for(1, [&] {
+               library_in(folder)
+                   .stencil("gaussian3")
+                   .launch({frames.view(frames.from, frame)}, {frames.view(frames.to, frame)},
+                           frames.stream.get(), {.wait = true});
+             }));
+}
+
+/// The host's time for a launch, in bursts too short to fill the GPU's queue.
+void compare_launches(const Path& folder, const std::string& name, const LaunchOptions& options) {
+  constexpr Size tiny{64, 8};
+  const auto stencil = library_in(folder).stencil(name);
+  const Frames frames{stencil.description().inputs.front().type};
+  const auto from = frames.view(frames.from, tiny);
+  const auto to = frames.view(frames.to, tiny);
+
+  const StencilProblem problem(load_config(name));
+  auto program = problem.program(stencil.best(tiny).configuration.values(), problem.job(tiny));
+  const Kernel kernel(KernelCache(folder).binary(program.source, describe_gpu(0).architecture));
+  auto& bare = program.launches.front();
+  auto& parameter = bare.arguments.front();
+  for (const auto& [position, buffer] : parameter.addresses)
+    std::memcpy(&parameter.bytes[position], buffer == 0 ? &from.data : &to.data, sizeof to.data);
+  void* arguments = parameter.bytes.data();
+
+  std::vector<double> ours;
+  std::vector<double> theirs;
+  for (int round = 0; round < 201; ++round) {
+    ours.push_back(
+        seconds_for(200, [&] { stencil.launch({from}, {to}, frames.stream.get(), options); }));
+    frames.stream.wait();
+    theirs.push_back(seconds_for(200, [&] {
+      launch_kernel(kernel.function(), bare.grid, bare.block, bare.shared_bytes,
+                    frames.stream.get(), &arguments);
+    }));
+    frames.stream.wait();
+  }
+  report(fmt::format("launch of {}{}", name, options.arguments.empty() ? "" : ", with arguments"),
+         median(ours));
+  report("  a bare cuLaunchKernel of the same kernel", median(theirs));
+}
+
+void repeated_look_up(const Path& folder, const std::string& what, const JobOptions& job) {
+  const auto blur = library_in(folder).stencil("gaussian3");
+  std::vector<double> samples(21);
+  for (auto& sample : samples) sample = seconds_for(20'000, [&] { blur.best(frame, job); });
+  report(what, median(samples));
+}
+
+void on_the_gpu(const Path& folder) {
+  fmt::print("{}\n", describe_gpu(0).name);
+  use_gpu(0);
+  repeated_look_up(folder, "repeated look-up, for the current context", {});
+  compare_launches(folder, "gaussian3", {});
+  compare_launches(folder, "conv3", {.arguments = {{"w", std::vector(9, 0.125)}}});
+  library_in(folder).stencil("gaussian3").prepare(frame);
+  report("first launch from the disk cache, until it has run",
+         in_new_processes("first-launch", folder));
+}
+
+void run_all() {
+  const TemporaryFolder empty;
+  try {
+    on_the_gpu(empty.path());
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::unavailable) throw;
+    fmt::print("{}\n", error.what());
+  }
+  repeated_look_up(empty.path(), "repeated look-up, by a GPU's name", {.gpu = "H100"});
+  for (const int share : {20, 1}) {
+    const TemporaryFolder folder;
+    fill_database(folder.path() / "results.db", share);
+    report(fmt::format("first look-up in 1,000,000 trials, with {} sizes of the stencil",
+                       2000 / share),
+           in_new_processes("first-look-up", folder.path()));
+  }
+}
+
+}  // namespace
+}  // namespace stenciltune::core
+
+int main(int count, char** words) try {
+  using namespace stenciltune::core;
+  if (count != 3) {
+    run_all();
+  } else {
+    (std::string_view(words[1]) == "first-launch" ? first_launch : first_look_up)(words[2]);
+  }
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
+}

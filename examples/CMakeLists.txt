@@ -1,0 +1,13 @@
+# A project of its own: cmake -S examples -B build-examples -DCMAKE_PREFIX_PATH=INSTALLED
+cmake_minimum_required(VERSION 3.25)
+project(stenciltune_examples LANGUAGES C CXX)
+
+find_package(stenciltune 0.1 REQUIRED)
+# The examples take their GPU memory from the CUDA runtime. stenciltune itself needs none of it.
+find_package(CUDAToolkit REQUIRED)
+
+add_executable(blur blur.cpp)
+add_executable(convolve convolve.c)
+foreach(example blur convolve)
+  target_link_libraries(${example} PRIVATE stenciltune::stenciltune CUDA::cudart_static)
+endforeach()

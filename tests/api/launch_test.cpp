@@ -1,0 +1,208 @@
+// GpuLaunch also runs where there is no GPU, on tests/support/mock_cuda.
+#include <bit>
+#include <stenciltune/stenciltune.hpp>
+#include <thread>
+
+#include "cuda/device.hpp"
+#include "problem/verdict.hpp"
+#include "stencil/images.hpp"
+#include "stencil/read_stencil.hpp"
+#include "support/support.hpp"
+
+namespace stenciltune::core {
+namespace {
+
+/// A job's images on the GPU, with the results that the CPU reference expects.
+class Images {
+ public:
+  Images(const std::string& name, const Job& job, const Overrides& overrides = {})
+      : workload_(workload_from_reference(read_stencil(load_config(name), overrides), job, 1)) {
+    std::erase_if(workload_.buffers, [](const Buffer& b) { return b.role == Role::scratch; });
+    for (const auto& buffer : workload_.buffers) {
+      const auto address = memory_.emplace_back(buffer.bytes).address();
+      stream.upload(address, buffer.contents);
+      (buffer.role == Role::input ? inputs : outputs)
+          .push_back(View(std::bit_cast<void*>(address + buffer.rows.offset),
+                          static_cast<Type>(buffer.type), job.size,
+                          static_cast<std::int64_t>(buffer.rows.pitch))
+                         .with_channels(overrides.channels.value_or(0)));
+    }
+  }
+
+  void launch(const stenciltune::Stencil& stencil, const LaunchOptions& options = {}) const {
+    stencil.launch(inputs, outputs, stream.get(), options);
+  }
+
+  /// Empty if the outputs are right, and every other byte is as it was.
+  std::string fault() const {
+    for (std::size_t i = 0; i < memory_.size(); ++i) {
+      const auto found = stream.download(memory_[i].address(), memory_[i].size());
+      const auto verdict = compare_on_host(workload_, workload_.buffers[i], found);
+      if (!verdict.is_correct()) return verdict.reason;
+    }
+    return {};
+  }
+
+  Stream stream;
+  std::vector<View> inputs;
+  std::vector<View> outputs;
+
+ private:
+  Workload workload_;
+  std::vector<DeviceMemory> memory_;
+};
+
+class GpuLaunch : public GpuTest {
+ protected:
+  void SetUp() override {
+    GpuTest::SetUp();
+    if (!IsSkipped()) use_gpu(0);
+  }
+
+  stenciltune::Stencil plain(const std::string& name) const {
+    const auto stencil = library_.stencil(name);
+    return stencil.with_settings(stencil.plain_configuration());
+  }
+
+  static std::string fault_of(const stenciltune::Stencil& stencil, const Job& job) {
+    const Images images(stencil.description().name, job, {.steps = job.steps});
+    images.launch(stencil, {.steps = job.steps});
+    return images.fault();
+  }
+
+  Library library_;
+};
+
+TEST_F(GpuLaunch, IsRightAtAnyPitchAndTouchesNothingBetweenRows) {
+  const auto blur = library_.stencil("gaussian3");
+  EXPECT_EQ(fault_of(blur, {{64, 9}}), "");
+  EXPECT_EQ(fault_of(blur, {{1, 1}}), "");
+  EXPECT_EQ(fault_of(blur, {{37, 5, 2}, 1, full_alignment, true}), "");
+  EXPECT_EQ(fault_of(blur, {{16, 8}, 1, 1, true}), "");
+  EXPECT_EQ(fault_of(blur, {{131, 3}, 1, 1, false}), "");
+}
+
+TEST_F(GpuLaunch, SplitsAGridThatIsTooTall) {
+  const auto narrow = plain("gaussian3").with_settings({{"block_size_x", 4}, {"block_size_y", 1}});
+  EXPECT_EQ(fault_of(narrow, {{3, 70'000}, 1, 1}), "");
+}
+
+TEST_F(GpuLaunch, TakesChannelsFromTheViews) {
+  const Images images("gaussian3", {{21, 6}, 1, 1}, {.channels = 3});
+  images.launch(plain("gaussian3"));
+  EXPECT_EQ(images.fault(), "");
+}
+
+TEST_F(GpuLaunch, WritesOneHalfOfAnImageFromTheOther) {
+  const Stream stream;
+  const DeviceMemory memory(12);
+  stream.upload(memory.address(), std::string("aaa...aaa..."));
+  const auto* left = std::bit_cast<const std::uint8_t*>(memory.address());
+  plain("gaussian3").launch({{left, {3, 2}, 6}}, {{left + 3, {3, 2}, 6}}, stream.get());
+  EXPECT_EQ(stream.download(memory.address(), 12), "aaaaaaaaaaaa");
+}
+
+TEST_F(GpuLaunch, AlternatesStepsThroughScratchMemory) {
+  const auto wave = plain("wave");
+  for (const int steps : {2, 5}) EXPECT_EQ(fault_of(wave, {{19, 7}, steps, 4, true}), "");
+}
+
+TEST_F(GpuLaunch, IsCapturedInAGraph) {
+  const auto wave = plain("wave");
+  const Images images("wave", {{19, 7}, 3, 4}, {.steps = 3});
+  const DeviceMemory scratch(wave.scratch_bytes({19, 7}, {.steps = 3}));
+  const auto graph = images.stream.capture([&] {
+    images.launch(wave, {{}, 3, std::bit_cast<void*>(scratch.address()), scratch.size()});
+  });
+  EXPECT_NE(images.fault(), "");
+  check(driver().cuGraphLaunch(graph.get(), images.stream.get()), "launching a graph");
+  EXPECT_EQ(images.fault(), "");
+}
+
+TEST_F(GpuLaunch, GivesEachThreadItsOwnArgumentsWithNoContextOfItsOwn) {
+  const auto wave = plain("wave");
+  std::vector<Images> jobs;
+  for (const auto* value : {"0.125", "0.375"})
+    jobs.emplace_back("wave", Job{{19, 7}, 1, 4}, Overrides{.arguments = {{"courant2", value}}});
+  const auto repeat = [&](const Images& images, double value) {
+    for (int i = 0; i < 8; ++i) images.launch(wave, {.arguments = {{"courant2", {value}}}});
+  };
+  std::thread first(repeat, std::cref(jobs[0]), 0.125);
+  std::thread second(repeat, std::cref(jobs[1]), 0.375);
+  first.join();
+  second.join();
+  for (const auto& images : jobs) EXPECT_EQ(images.fault(), "");
+}
+
+TEST_F(GpuLaunch, NamesAWrongArgument) {
+  const Images images("wave", {{4, 4}});
+  const auto error_with = [&](const LaunchOptions& options) {
+    return error_of([&] { images.launch(plain("wave"), options); });
+  };
+  EXPECT_THAT(error_with({{{"courant", {1}}}}), HasSubstr("did you mean 'courant2'"));
+  EXPECT_THAT(error_with({{{"courant2", {1, 2}}}}), HasSubstr("has 1 value(s), not 2"));
+  EXPECT_THAT(error_with({{{"courant2", {1e300}}}}), HasSubstr("not a value of type float"));
+}
+
+TEST_F(GpuLaunch, RefusesHostMemory) {
+  const Images images("gaussian3", {{16, 4}});
+  const std::vector<std::uint8_t> host(64);
+  EXPECT_THAT(error_of([&] {
+                plain("gaussian3").launch({{host.data(), {16, 4}}}, images.outputs);
+              }),
+              HasSubstr("the input 'src' is host memory"));
+}
+
+TEST_F(GpuLaunch, CompilesNothingAfterPrepare) {
+  const TemporaryFolder cache;
+  const auto erode =
+      Library({.kernel_cache = cache.path()}).stencil("erode3").with_settings({{"tile_size_x", 2}});
+  erode.prepare({10, 3});
+  EXPECT_GT(std::filesystem::remove_all(cache.path()), 1);
+  EXPECT_EQ(fault_of(erode, {{10, 3}, 1, 1, true}), "");
+  EXPECT_FALSE(std::filesystem::exists(cache.path()));
+}
+
+/// Too much for the emulator.
+class GpuLargeLaunch : public GpuLaunch {};
+
+TEST_F(GpuLargeLaunch, IsRightOnTallAndWideImages) {
+  for (const auto& blur : {library_.stencil("gaussian3"), plain("gaussian3")}) {
+    EXPECT_EQ(fault_of(blur, {{3, 600'000}, 1, 1}), "");
+    EXPECT_EQ(fault_of(blur, {{600'000, 1}}), "");
+  }
+}
+
+TEST_F(GpuLargeLaunch, FusesStepsWithARemainder) {
+  EXPECT_EQ(fault_of(library_.stencil("jacobi"), {{300, 200}, 21}), "");
+}
+
+TEST_F(GpuLargeLaunch, TakesMoreSharedMemoryThanTheDefault) {
+  const auto tiled = library_.stencil("conv3").with_settings({{"use_shmem", 1},
+                                                              {"block_size_x", 64},
+                                                              {"block_size_y", 16},
+                                                              {"tile_size_x", 4},
+                                                              {"tile_size_y", 4}});
+  EXPECT_GT(tiled.best({300, 200}).shared_bytes, 48 << 10);
+  EXPECT_EQ(fault_of(tiled, {{300, 200}}), "");
+}
+
+TEST_F(GpuLargeLaunch, ReachesPastTwoToThe31Cells) {
+  const Size size{65'536, 40'000};
+  const Stream stream;
+  const DeviceMemory from(cell_count(size));
+  const DeviceMemory to(cell_count(size));
+  const auto last_row = cell_count(size) - size.width;
+  stream.fill(from.address(), 16, from.size());
+  stream.fill(from.address() + last_row, 32, size.width);
+  stream.fill(to.address(), 0, to.size());
+  library_.stencil("gaussian3")
+      .launch({{std::bit_cast<std::uint8_t*>(from.address()), size}},
+              {{std::bit_cast<std::uint8_t*>(to.address()), size}}, stream.get());
+  const auto row_of = [&](char value) { return std::string(size.width, value); };
+  EXPECT_TRUE(stream.download(to.address() + last_row - 2 * size.width, 3 * size.width) ==
+              row_of(16) + row_of(20) + row_of(28));
+}
+
+}  // namespace
+}  // namespace stenciltune::core

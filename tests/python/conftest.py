@@ -1,0 +1,89 @@
+"""Each test of a call runs on every array library that is here, or else on the mock driver."""
+
+import ctypes
+import os
+import sys
+import weakref
+
+import numpy as np
+import pytest
+
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+ON_MOCK = "mock_cuda" in os.environ.get("LD_LIBRARY_PATH", "")
+
+
+class MockArray:
+    """A NumPy array in the mock driver's memory, which says through DLPack that it is on a GPU."""
+
+    device = 0
+    streams = ()
+
+    def __init__(self, host):
+        self.host = host
+
+    @staticmethod
+    def of(array):
+        driver, address = ctypes.CDLL("libcuda.so.1"), ctypes.c_uint64()
+        assert driver.cuMemAlloc_v2(ctypes.byref(address), ctypes.c_size_t(array.nbytes)) == 0
+        memory = (ctypes.c_char * array.nbytes).from_address(address.value)
+        weakref.finalize(memory, driver.cuMemFree_v2, address)
+        host = np.frombuffer(memory, array.dtype).reshape(array.shape)
+        host[...] = array
+        return MockArray(host)
+
+    def __getitem__(self, index):
+        return MockArray(self.host[index])
+
+    def __dlpack_device__(self):
+        return (2, 0)
+
+    def __dlpack__(self, stream):
+        self.streams += (stream,)
+        return self.host.__dlpack__()
+
+    def __array_namespace__(self):
+        return self
+
+    uint8, int16, float32, float64 = np.uint8, np.int16, np.float32, np.float64
+
+    def zeros(self, shape, dtype, device):
+        return MockArray.of(np.zeros(shape, dtype))
+
+
+class Arrays:
+    def __init__(self, name, upload, download):
+        self.name, self.upload, self.download = name, upload, download
+
+
+def arrays_of(name):
+    if name == "mock":
+        return Arrays(name, MockArray.of, lambda array: array.host.copy())
+    module = pytest.importorskip(name)
+    if name == "cupy":
+        return Arrays(name, module.asarray, module.asnumpy)
+    if name == "torch":
+        return Arrays(name, lambda a: module.from_numpy(a).cuda(), lambda a: a.cpu().numpy())
+    module.config.update("jax_enable_x64", True)
+    return Arrays(name, module.device_put, np.asarray)
+
+
+@pytest.fixture(params=["mock"] if ON_MOCK else ["cupy", "torch", "jax"])
+def gpu(request):
+    return arrays_of(request.param)
+
+
+@pytest.fixture(params=["mock"] if ON_MOCK else ["cupy", "torch"])
+def mutable_gpu(request):
+    return arrays_of(request.param)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def private_folders(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("home")
+    os.environ.update(STENCILTUNE_DB=str(folder / "results.db"))
+    os.environ.update(STENCILTUNE_KERNEL_CACHE=str(folder / "kernels"))
+
+
+@pytest.fixture
+def command():
+    return [sys.executable, "-m", "stenciltune"]

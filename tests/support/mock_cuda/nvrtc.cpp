@@ -1,0 +1,51 @@
+// An NVRTC whose cubin is the source itself, which the mock driver hands to the emulator.
+#include <nvrtc.h>
+
+#include <algorithm>
+#include <string>
+
+struct _nvrtcProgram {
+  std::string source;
+};
+
+nvrtcResult nvrtcVersion(int* major, int* minor) {
+  *major = 13;
+  *minor = 0;
+  return NVRTC_SUCCESS;
+}
+
+nvrtcResult nvrtcCreateProgram(nvrtcProgram* prog, const char* src, const char*, int,
+                               const char* const*, const char* const*) {
+  *prog = new _nvrtcProgram{src};
+  return NVRTC_SUCCESS;
+}
+
+nvrtcResult nvrtcDestroyProgram(nvrtcProgram* prog) {
+  delete *prog;
+  return NVRTC_SUCCESS;
+}
+
+nvrtcResult nvrtcAddNameExpression(nvrtcProgram, const char*) { return NVRTC_SUCCESS; }
+nvrtcResult nvrtcCompileProgram(nvrtcProgram, int, const char* const*) { return NVRTC_SUCCESS; }
+nvrtcResult nvrtcGetProgramLog(nvrtcProgram, char*) { return NVRTC_SUCCESS; }
+
+nvrtcResult nvrtcGetProgramLogSize(nvrtcProgram, size_t* logSizeRet) {
+  *logSizeRet = 0;
+  return NVRTC_SUCCESS;
+}
+
+nvrtcResult nvrtcGetLoweredName(nvrtcProgram, const char* name_expression,
+                                const char** lowered_name) {
+  *lowered_name = name_expression;
+  return NVRTC_SUCCESS;
+}
+
+nvrtcResult nvrtcGetCUBINSize(nvrtcProgram prog, size_t* cubinSizeRet) {
+  *cubinSizeRet = prog->source.size() + 1;
+  return NVRTC_SUCCESS;
+}
+
+nvrtcResult nvrtcGetCUBIN(nvrtcProgram prog, char* cubin) {
+  std::copy_n(prog->source.c_str(), prog->source.size() + 1, cubin);
+  return NVRTC_SUCCESS;
+}

@@ -1,0 +1,192 @@
+/* The C interface, for C99 and later. It mirrors stenciltune.hpp, which says more of each call.
+ * A member of an options struct that is 0 or NULL takes its default, as does a NULL struct. */
+#ifndef STENCILTUNE_STENCILTUNE_H
+#define STENCILTUNE_STENCILTUNE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+typedef enum stenciltune_status {
+  STENCILTUNE_OK = 0,
+  STENCILTUNE_FAILED = 1,      /* The work ran and did not succeed. */
+  STENCILTUNE_BAD_INPUT = 2,   /* A config, image, argument or database cannot be used. */
+  STENCILTUNE_UNAVAILABLE = 3, /* No usable GPU, driver or NVRTC. */
+  STENCILTUNE_INTERRUPTED = 4  /* The progress callback asked to stop. */
+} stenciltune_status;
+
+typedef enum stenciltune_type {
+  STENCILTUNE_UINT8,
+  STENCILTUNE_INT8,
+  STENCILTUNE_UINT16,
+  STENCILTUNE_INT16,
+  STENCILTUNE_INT32,
+  STENCILTUNE_FLOAT16,
+  STENCILTUNE_FLOAT32,
+  STENCILTUNE_FLOAT64
+} stenciltune_type;
+
+typedef struct stenciltune_library stenciltune_library;
+typedef struct stenciltune_stencil stenciltune_stencil;
+
+typedef struct stenciltune_library_options {
+  const char* database;
+  const char* kernel_cache;
+  const char* worker;
+  int warm_cache;
+} stenciltune_library_options;
+
+/* In pixels. A depth of 0 counts as 1. */
+typedef struct stenciltune_size {
+  int64_t width, height, depth;
+} stenciltune_size;
+
+typedef struct stenciltune_job {
+  stenciltune_size size;
+  const char* gpu;
+  int channels;
+  int steps;
+  int alignment;
+} stenciltune_job;
+
+typedef struct stenciltune_view {
+  const void* data;
+  stenciltune_type type;
+  stenciltune_size size;
+  int64_t row_pitch, plane_pitch; /* In bytes. */
+  int channels;
+} stenciltune_view;
+
+typedef struct stenciltune_argument {
+  const char* name;
+  const double* values; /* In row-major order. */
+  size_t count;
+} stenciltune_argument;
+
+typedef struct stenciltune_launch_options {
+  const stenciltune_argument* arguments;
+  size_t argument_count;
+  int steps;
+  void* scratch;
+  size_t scratch_bytes;
+  int wait;
+} stenciltune_launch_options;
+
+/* A time that is not known is NaN. */
+typedef struct stenciltune_progress {
+  uint64_t evaluated;
+  double seconds, best_ms, floor_ms;
+} stenciltune_progress;
+
+typedef struct stenciltune_tune_options {
+  const char* budget;
+  const char* strategy;
+  uint64_t seed;
+  const int* device;
+  /* Returning 0 stops the search. */
+  int (*on_progress)(const stenciltune_progress* progress, void* user_data);
+  void* user_data;
+} stenciltune_tune_options;
+
+typedef enum stenciltune_value_kind {
+  STENCILTUNE_INTEGER,
+  STENCILTUNE_REAL,
+  STENCILTUNE_BOOLEAN, /* In `integer`. */
+  STENCILTUNE_TEXT
+} stenciltune_value_kind;
+
+typedef struct stenciltune_parameter {
+  const char* name;
+  stenciltune_value_kind kind;
+  int64_t integer;
+  double real;
+  const char* text;
+} stenciltune_parameter;
+
+typedef enum stenciltune_match_kind {
+  STENCILTUNE_EXACT,
+  STENCILTUNE_NEAREST_SIZE,
+  STENCILTUNE_SIMILAR_GPU,
+  STENCILTUNE_DEFAULT
+} stenciltune_match_kind;
+
+typedef struct stenciltune_match {
+  const stenciltune_parameter* parameters;
+  size_t parameter_count;
+  stenciltune_match_kind kind;
+  uint32_t block[3], grid[3], shared_bytes;
+  double time_ms, floor_ms; /* NaN if not known. */
+  const char* tuned_gpu;    /* Empty for a default. */
+  stenciltune_size tuned_size;
+  int is_stale;
+} stenciltune_match;
+
+typedef struct stenciltune_image_description {
+  const char* name;
+  stenciltune_type type;
+} stenciltune_image_description;
+
+typedef struct stenciltune_argument_description {
+  const char* name;
+  const int* shape;
+  size_t rank;
+} stenciltune_argument_description;
+
+typedef struct stenciltune_description {
+  const char* name;
+  const stenciltune_image_description *inputs, *outputs;
+  const stenciltune_argument_description* arguments;
+  size_t input_count, output_count, argument_count;
+  int dimensions, channels, steps, leaves_margin;
+} stenciltune_description;
+
+const char* stenciltune_version(void);
+/* The message of this thread's last failure. It is valid until the next. */
+const char* stenciltune_last_error(void);
+/* The name of a built-in stencil, or NULL past the last. */
+const char* stenciltune_catalogue(size_t index);
+
+stenciltune_status stenciltune_library_open(const stenciltune_library_options* options,
+                                            stenciltune_library** library);
+stenciltune_status stenciltune_library_reload(const stenciltune_library* library);
+/* Its stencils stay usable. Like the other functions that free, it takes NULL. */
+void stenciltune_library_close(stenciltune_library* library);
+
+/* `config` is a name from the catalogue, a file, or JSON text. */
+stenciltune_status stenciltune_stencil_open(const stenciltune_library* library, const char* config,
+                                            stenciltune_stencil** stencil);
+stenciltune_status stenciltune_stencil_with_settings(const stenciltune_stencil* stencil,
+                                                     const stenciltune_parameter* settings,
+                                                     size_t count, stenciltune_stencil** result);
+void stenciltune_stencil_close(stenciltune_stencil* stencil);
+/* The description lasts as long as the stencil. */
+stenciltune_status stenciltune_describe(const stenciltune_stencil* stencil,
+                                        const stenciltune_description** description);
+
+stenciltune_status stenciltune_best(const stenciltune_stencil* stencil, const stenciltune_job* job,
+                                    stenciltune_match** match);
+/* `match` may be NULL. */
+stenciltune_status stenciltune_tune(const stenciltune_stencil* stencil, const stenciltune_job* job,
+                                    const stenciltune_tune_options* options,
+                                    stenciltune_match** match);
+void stenciltune_match_free(stenciltune_match* match);
+
+stenciltune_status stenciltune_prepare(const stenciltune_stencil* stencil,
+                                       const stenciltune_job* job);
+stenciltune_status stenciltune_scratch_bytes(const stenciltune_stencil* stencil,
+                                             const stenciltune_job* job, size_t* bytes);
+/* `stream` is a cudaStream_t or a CUstream. */
+stenciltune_status stenciltune_launch(const stenciltune_stencil* stencil,
+                                      const stenciltune_view* inputs, size_t input_count,
+                                      const stenciltune_view* outputs, size_t output_count,
+                                      void* stream, const stenciltune_launch_options* options);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,20 @@
+"""Tuned GPU stencils for CuPy, PyTorch and JAX arrays."""
+
+from ._errors import BadInputError, Error, UnavailableError
+from ._library import Library, catalogue, stencil, version
+from ._results import Description, Match, Progress
+from ._stencil import Stencil
+
+__version__ = version()
+__all__ = [
+    "BadInputError",
+    "Description",
+    "Error",
+    "Library",
+    "Match",
+    "Progress",
+    "Stencil",
+    "UnavailableError",
+    "catalogue",
+    "stencil",
+]
