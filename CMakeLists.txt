@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(stenciltune VERSION 0.1.0 LANGUAGES C CXX)
 
 option(STENCILTUNE_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(STENCILTUNE_INSTALL "Install the library and the command" ON)
 option(STENCILTUNE_WERROR "Treat compiler warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -26,6 +27,9 @@ add_compile_options(-ffp-contract=off -Wall -Wextra -Wshadow
                     $<$<BOOL:${STENCILTUNE_WERROR}>:-Werror>)
 
 add_subdirectory(tuner)
+if(STENCILTUNE_INSTALL)
+  include(cmake/install.cmake)
+endif()
 if(STENCILTUNE_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -8,7 +8,9 @@ edges = stenciltune.stencil(
     {
         "Stencil": {
             "Inputs": [{"Name": "src", "Type": "uint8"}],
-            "Outputs": [{"Name": "dst", "Type": "uint8", "Expression": "abs(src(1,0) - src(-1,0))"}],
+            "Outputs": [
+                {"Name": "dst", "Type": "uint8", "Expression": "abs(src(1,0) - src(-1,0))"}
+            ],
         }
     }
 )

@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "cuda/device.hpp"
+#include "image/array.hpp"
 #include "problem/verdict.hpp"
 #include "stencil/images.hpp"
 #include "stencil/read_stencil.hpp"
@@ -161,6 +162,22 @@ TEST_F(GpuLaunch, CompilesNothingAfterPrepare) {
   EXPECT_GT(std::filesystem::remove_all(cache.path()), 1);
   EXPECT_EQ(fault_of(erode, {{10, 3}, 1, 1, true}), "");
   EXPECT_FALSE(std::filesystem::exists(cache.path()));
+}
+
+TEST_F(GpuLaunch, ServesTheRunCommand) {
+  const TemporaryFolder folder;
+  const auto file = [&](const std::string& name) { return (folder.path() / name).string(); };
+  std::string floats(4 * 5 * 7, '\0');
+  for (std::size_t i = 0; i < floats.size(); i += 4)
+    store_element(ElementType::float32, static_cast<double>(i % 11), &floats[i]);
+  write_image(file("u.npy"), {ElementType::float32, {5, 7}, floats});
+  for (const std::string device : {"0", "reference"}) {
+    const auto outcome = run_cli({"run", "jacobi", "--in", "u=" + file("u.npy"), "--in",
+                                  "edge=" + file("u.npy"), "--out", file(device + ".npy"),
+                                  "--steps", "4", "--set", "use_registers=0", "--device", device});
+    ASSERT_EQ(outcome.status, 0) << outcome.output;
+  }
+  EXPECT_EQ(read_image(file("0.npy")).bytes, read_image(file("reference.npy")).bytes);
 }
 
 /// Too much for the emulator.

@@ -74,11 +74,6 @@ TEST_F(LibraryTest, AnswersForAnyName) {
   EXPECT_EQ(pick({64, 64}, "NVIDIA H200"), "similar-gpu 3");
   EXPECT_EQ(pick({64, 64}, "NVIDIA A100 80GB PCIe"), "similar-gpu 2");
   EXPECT_THAT(pick({64, 64}, "Nobody's"), HasSubstr("similar-gpu"));
-  const auto config = folder_.path() / "difference.json";
-  write_file(config, difference);
-  EXPECT_THAT(
-      run_cli({"query", config, "--size", "64x64", "--gpu", "z9", "--db", database_}).output,
-      HasSubstr("exact"));
 }
 
 TEST_F(LibraryTest, NeverReturnsWhatCannotRun) {

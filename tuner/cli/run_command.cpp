@@ -1,11 +1,13 @@
+#include <bit>
 #include <nlohmann/json.hpp>
 
 #include "cli/commands.hpp"
 #include "cli/image_files.hpp"
 #include "cli/options.hpp"
 #include "cli/output.hpp"
+#include "cuda/device.hpp"
 #include "emulator/emulator.hpp"
-#include "rig/execute.hpp"
+#include "runtime/launcher.hpp"
 #include "runtime/lookup.hpp"
 #include "stencil/images.hpp"
 #include "stencil/stencil_problem.hpp"
@@ -59,21 +61,41 @@ Inputs read_inputs(const Stencil& stencil, const std::vector<Path>& files,
   return inputs;
 }
 
-void run_kernel(const Device& device, const Program& program, std::vector<Buffer> buffers,
-                std::vector<Pixels>& inputs, std::vector<Pixels>& outputs) {
+void run_on_gpu(int device, const StencilProblem& problem, const Configuration& configuration,
+                const Job& job, const std::vector<Pixels>& inputs, std::vector<Pixels>& outputs) {
+  use_gpu(device);
+  const Stream stream;
+  std::vector<DeviceMemory> memory;
+  const auto upload = [&](const auto& images, const std::vector<Pixels>& pixels) {
+    std::vector<View> views;
+    for (std::size_t i = 0; i < images.size(); ++i) {
+      const auto address = memory.emplace_back(pixels[i].size()).address();
+      stream.upload(address, pixels[i]);
+      views.emplace_back(std::bit_cast<void*>(address), static_cast<Type>(images[i].type),
+                         job.size);
+    }
+    return views;
+  };
+  const auto& stencil = problem.stencil();
+  const auto sources = upload(stencil.inputs, inputs);
+  const BoundImages images(stencil, sources, upload(stencil.outputs, outputs), {});
+  Launcher(problem, configuration, job, KernelCache(), describe_gpu(device), device)
+      .enqueue(images, stream.get(), {});
+  for (std::size_t i = 0; i < outputs.size(); ++i)
+    outputs[i] = stream.download(memory[inputs.size() + i].address(), outputs[i].size());
+}
+
+void emulate(const Program& program, std::vector<Buffer> buffers, std::vector<Pixels>& inputs,
+             std::vector<Pixels>& outputs) {
   for (std::size_t i = 0; i < inputs.size(); ++i) buffers[i].contents = std::move(inputs[i]);
   for (std::size_t i = 0; i < outputs.size(); ++i)
     buffers[inputs.size() + i].contents = std::move(outputs[i]);
-  if (device.kind == Device::Kind::gpu) {
-    run_on_gpu(device.ordinal, program, buffers);
-  } else {
-    Emulator emulator({.sanitize = false,
-                       .timeout_seconds = std::numeric_limits<double>::infinity(),
-                       .stop = stop_on_signals()});
-    const auto verdict = emulator.run(program, buffers);
-    if (!verdict.is_correct())
-      fail(ErrorKind::failed, "the emulated kernel failed: {}", verdict.reason);
-  }
+  Emulator emulator({.sanitize = false,
+                     .timeout_seconds = std::numeric_limits<double>::infinity(),
+                     .stop = stop_on_signals()});
+  const auto verdict = emulator.run(program, buffers);
+  if (!verdict.is_correct())
+    fail(ErrorKind::failed, "the emulated kernel failed: {}", verdict.reason);
   for (std::size_t i = 0; i < outputs.size(); ++i)
     outputs[i] = std::move(buffers[inputs.size() + i].contents);
 }
@@ -108,9 +130,12 @@ ExitStatus run(const Options& given) {
       {"name", config.name}, {"size", to_string(job.size)}, {"channels", stencil.channels}};
   if (device.kind == Device::Kind::reference) {
     run_reference(stencil, job.size, job.steps, inputs.pixels, outputs);
+  } else if (device.kind == Device::Kind::gpu) {
+    run_on_gpu(device.ordinal, problem, configuration, job, inputs.pixels, outputs);
   } else {
-    run_kernel(device, problem.program(configuration, job), buffers_for(stencil, job),
-               inputs.pixels, outputs);
+    emulate(problem.program(configuration, job), buffers_for(stencil, job), inputs.pixels, outputs);
+  }
+  if (device.kind != Device::Kind::reference) {
     summary.update({{"configuration", configuration_to_json(configuration)},
                     {"match", to_string(match.kind)}});
   }

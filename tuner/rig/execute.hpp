@@ -11,7 +11,4 @@ namespace stenciltune::core {
 void enqueue(const Kernel& kernel, const std::vector<Launch>& launches,
              std::span<const CUdeviceptr> buffers, const Stream& stream);
 
-/// Runs a program once in this process on the buffers' `contents`, and leaves its outputs there.
-void run_on_gpu(int device, const Program& program, std::vector<Buffer>& buffers);
-
 }  // namespace stenciltune::core

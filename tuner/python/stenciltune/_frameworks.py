@@ -8,7 +8,7 @@ from ._errors import BadInputError
 
 
 class Framework:
-    """A library that shows no stream, such as JAX. A launch for it must finish before it goes on."""
+    """A library that shows no stream, such as JAX. A launch for it has to be waited for."""
 
     shows_stream = False
 

@@ -94,7 +94,10 @@ def to_description(given: _native.Description) -> Description:
         to_text(given.name),
         types(given.inputs[: given.input_count]),
         types(given.outputs[: given.output_count]),
-        {to_text(a.name): tuple(a.shape[: a.rank]) for a in given.arguments[: given.argument_count]},
+        {
+            to_text(a.name): tuple(a.shape[: a.rank])
+            for a in given.arguments[: given.argument_count]
+        },
         given.dimensions,
         given.channels or None,
         given.steps,
