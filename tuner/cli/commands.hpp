@@ -8,6 +8,7 @@ namespace stenciltune::cli {
 void declare_tune(const Command& program);
 void declare_query(const Command& program);
 void declare_run(const Command& program);
+void declare_emit(const Command& program);
 void declare_validate(const Command& program);
 void declare_space(const Command& program);
 void declare_explain(const Command& program);

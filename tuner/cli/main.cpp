@@ -11,6 +11,7 @@ void declare_all(const Command& program) {
   declare_tune(program);
   declare_query(program);
   declare_run(program);
+  declare_emit(program);
   declare_validate(program);
   declare_space(program);
   declare_explain(program);

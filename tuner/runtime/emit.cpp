@@ -186,11 +186,14 @@ std::string emit_source(const StencilProblem& problem, const Configuration& conf
 #define ST_TARGET 750  // The host's pass only parses device code.
 #endif
 
+// A stencil uses only some of the templates' code.
+#pragma nv_diag_suppress 111, 128, 177, 186, 550
+
 namespace {{
 
 // nvcc would fuse a plain product with a sum that follows it, and so round differently.
-[[maybe_unused]] __device__ float rounded_product(float a, float b) {{ return __fmul_rn(a, b); }}
-[[maybe_unused]] __device__ double rounded_product(double a, double b) {{ return __dmul_rn(a, b); }}
+__device__ float rounded_product(float a, float b) {{ return __fmul_rn(a, b); }}
+__device__ double rounded_product(double a, double b) {{ return __dmul_rn(a, b); }}
 
 {code}
 }}  // namespace
