@@ -26,7 +26,8 @@ inline unsigned count_of(int64 items, int64 each) {
 
 template <class Stencil, class Plan>
 cudaError_t check_job(const Job<Stencil>& job) {
-  for (const int extent : {job.width, job.height, job.depth}) {
+  const int extents[] = {job.width, job.height, job.depth};
+  for (const int extent : extents) {
     if (extent < 1 || extent > Plan::max_extent) return cudaErrorInvalidValue;
   }
   if (job.steps < 1 || job.steps > Plan::max_steps) return cudaErrorInvalidValue;

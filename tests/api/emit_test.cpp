@@ -1,0 +1,136 @@
+#include <dlfcn.h>
+
+#include <bit>
+
+#include "base/process.hpp"
+#include "cuda/device.hpp"
+#include "problem/verdict.hpp"
+#include "runtime/emit.hpp"
+#include "stencil/images.hpp"
+#include "support/support.hpp"
+
+namespace stenciltune::core {
+namespace {
+
+/// What `emit` writes for the wave equation.
+using WaveLauncher = int(const void* u, size_t, const void* before, size_t, void* next, size_t,
+                         void* next_scratch, void* now, size_t, void* now_scratch,
+                         const float* courant2, int width, int height, int depth, int steps,
+                         void* stream);
+
+/// Takes the place of cudaLaunchKernel, and keeps each launch's bytes.
+constexpr const char* recorder = R"(
+#include <string>
+std::string recorded;
+extern "C" cudaError_t record(const void*, dim3 grid, dim3 block, void** parameter, size_t, cudaStream_t) {
+  using Launch = stenciltune::kernel::Launch<stenciltune::kernel::Stencil>;
+  recorded.append((char*)&grid, sizeof grid).append((char*)&block, sizeof block);
+  recorded.append((char*)*parameter, offsetof(Launch, arguments) + sizeof(float));
+  return cudaSuccess;
+}
+extern "C" std::string* recording() { return &recorded; }
+)";
+
+class EmittedWave {
+ public:
+  EmittedWave(const Configuration& settings, const Job& job)
+      : configuration(problem.with_settings(problem.starting_points(assumed_gpu(), job).front(),
+                                            settings, assumed_gpu(), job)),
+        source(emit_source(problem, configuration, job, "wave")) {}
+
+  static std::string nvcc() {
+    for (const Path home :
+         {environment_variable("CUDA_HOME").value_or("/usr"), std::string("/usr/local/cuda")}) {
+      if (exists(home / "bin/nvcc")) return home / "bin/nvcc";
+    }
+    return {};
+  }
+
+  void build(const std::string& appended, const std::string& option) {
+    const auto file = folder_.path() / "wave.cu";
+    const auto built = folder_.path() / "wave.so";
+    write_file(file, source + appended);
+    const auto result = run_command({nvcc(), "-std=c++17", "-Werror=all-warnings", "-shared",
+                                     "-Xcompiler=-fPIC", option, file, "-o", built},
+                                    Deadline(300));
+    ASSERT_EQ(result.status, 0) << result.output;
+    library = dlopen(built.c_str(), RTLD_NOW);
+    ASSERT_NE(library, nullptr) << dlerror();
+  }
+
+  /// On the buffers of `buffers_for`, at these addresses.
+  int launch(const Job& job, std::vector<std::uint64_t> addresses, void* stream) const {
+    const auto rows = buffers_for(problem.stencil(), job).front().rows;
+    const auto at = [&](std::size_t i) { return std::bit_cast<char*>(addresses[i] + rows.offset); };
+    addresses.resize(6);
+    return function_in<WaveLauncher>(library, "wave")(
+        at(0), rows.pitch, at(1), rows.pitch, at(2), rows.pitch, at(4), at(3), rows.pitch, at(5),
+        nullptr, job.size.width, job.size.height, job.size.depth, job.steps, stream);
+  }
+
+  const StencilProblem problem{load_config("wave"), {.arguments = {{"courant2", "0.3"}}}};
+  const Configuration configuration;
+  const std::string source;
+  void* library = nullptr;
+
+ private:
+  TemporaryFolder folder_;
+};
+
+TEST(Emit, LaunchesAsTheLibraryDoes) {
+  if (EmittedWave::nvcc().empty()) GTEST_SKIP() << "no nvcc";
+  EmittedWave wave({{"fused_steps", 2}, {"strip_length", 2}, {"block_size_y", 1}}, {{64, 64}, 4});
+  ASSERT_NO_FATAL_FAILURE(wave.build(recorder, "-DcudaLaunchKernel=record"));
+  auto& recorded = *function_in<std::string*()>(wave.library, "recording")();
+  std::vector<std::uint64_t> addresses(6);
+  for (std::size_t i = 0; i < addresses.size(); ++i) addresses[i] = (i + 1) << 40;
+
+  for (const Job& job : {Job{{1000, 37, 3}, 5, 16, true}, Job{{4, 300'000}, 4}, Job{{1, 1}, 1}}) {
+    std::string expected;
+    for (auto& launch : wave.problem.program(wave.configuration, job).launches) {
+      auto& [bytes, marks] = launch.arguments.front();
+      for (const auto& mark : marks) bytes[mark.position + 5] = static_cast<char>(mark.buffer + 1);
+      for (const auto& shape : {launch.grid, launch.block})
+        expected.append(reinterpret_cast<const char*>(shape.data()), sizeof shape);
+      expected += bytes.substr(0, bytes.size() - sizeof(float));  // Less the padding.
+    }
+    recorded.clear();
+    ASSERT_EQ(wave.launch(job, addresses, nullptr), 0);
+    EXPECT_EQ(recorded, expected) << to_string(job.size);
+  }
+  EXPECT_EQ(wave.launch({{5, 5}, 1, 4}, addresses, nullptr), CUDA_ERROR_MISALIGNED_ADDRESS);
+}
+
+TEST(Emit, WritesOneFileThatIncludesNoneOfOurs) {
+  const auto outcome = run_cli({"emit", "gaussian3", "--size", "64x64", "--gpu", "Nobody's"});
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.output, HasSubstr("extern \"C\" cudaError_t launch_gaussian3("));
+  EXPECT_THAT(outcome.output, Not(HasSubstr("#include \"")));
+  EXPECT_EQ(run_cli({"emit", "gaussian3", "--function", "f(); //"}).status, 2);
+}
+
+class GpuEmit : public GpuTest {};
+
+TEST_F(GpuEmit, GivesTheSameBitsUnderTheDefaultsOfNvcc) {
+  if (EmittedWave::nvcc().empty()) GTEST_SKIP() << "no nvcc";
+  const Job job{{301, 77}, 11, full_alignment, true};
+  EmittedWave wave({}, job);
+  ASSERT_NO_FATAL_FAILURE(wave.build("", "-arch=native"));
+  use_gpu(0);
+  const Stream stream;
+  const auto workload = workload_from_reference(wave.problem.stencil(), job, 1);
+  std::vector<DeviceMemory> memory;
+  std::vector<std::uint64_t> addresses;
+  for (const auto& buffer : workload.buffers) {
+    addresses.push_back(memory.emplace_back(buffer.bytes).address());
+    if (buffer.role != Role::scratch) stream.upload(addresses.back(), buffer.contents);
+  }
+  ASSERT_EQ(wave.launch(job, addresses, stream.get()), 0);
+  for (std::size_t i = 0; i < 4; ++i) {
+    const auto found = stream.download(addresses[i], memory[i].size());
+    EXPECT_EQ(compare_on_host(workload, workload.buffers[i], found).reason, "");
+  }
+}
+
+}  // namespace
+}  // namespace stenciltune::core
