@@ -48,11 +48,29 @@ ST_FUNCTION bool in_all_lanes(bool condition) {
   return trace_vote(condition);
 }
 
+/// Depends on both words, and takes no time to compile.
+template <bool larger>
+ST_FUNCTION unsigned blend_words(unsigned a, unsigned b) {
+  asm("" : "+r"(a) : "r"(b), "n"(larger));
+  return a;
+}
+
+template <bool larger, class Real>
+ST_FUNCTION Real blend_reals(Real a, Real b) {
+  return larger ? a + b : a * b;
+}
+
 __attribute__((const)) char* shared_memory();
 __attribute__((const)) unsigned from_lane(unsigned word, int distance);
 
 }  // namespace emulator
 
-// A vote changes no result, so its portable twin takes none. But it does change the requests.
 #include "instructions.cuh"
+
+// A vote changes no result, so its portable twin takes none. But it does change the requests.
 #define in_all_lanes ::emulator::in_all_lanes
+// Values do not matter here, and these twins are long enough to stall the compiler on a median.
+#define extreme_halves ::emulator::blend_words
+#define extreme_real ::emulator::blend_reals
+#define real_exp real_sqrt
+#define real_log real_sqrt
