@@ -9,15 +9,16 @@ constexpr double near_floor = 1.15;
 constexpr std::size_t max_findings = 2;
 
 std::string in_words(Limit limit) {
-  constexpr Names<Limit, 9> words{{{"memory bandwidth", Limit::dram},
-                                   {"partly filled stores", Limit::partial_stores},
-                                   {"memory latency", Limit::latency},
-                                   {"the number of L1 requests", Limit::l1_requests},
-                                   {"reads from L2", Limit::l2_reads},
-                                   {"bank conflicts", Limit::bank_conflicts},
-                                   {"the trip through shared memory", Limit::staging},
-                                   {"register spills", Limit::spills},
-                                   {"arithmetic", Limit::arithmetic}}};
+  constexpr Names<Limit, 10> words{{{"the launch", Limit::launch},
+                                    {"memory bandwidth", Limit::dram},
+                                    {"partly filled stores", Limit::partial_stores},
+                                    {"memory latency", Limit::latency},
+                                    {"the number of L1 requests", Limit::l1_requests},
+                                    {"reads from L2", Limit::l2_reads},
+                                    {"bank conflicts", Limit::bank_conflicts},
+                                    {"the trip through shared memory", Limit::staging},
+                                    {"register spills", Limit::spills},
+                                    {"arithmetic", Limit::arithmetic}}};
   return name_in(words, limit);
 }
 
@@ -49,9 +50,10 @@ std::string at_floor(double ratio, const Baseline& baseline) {
 }  // namespace
 
 std::string to_string(Limit limit) {
-  constexpr Names<Limit, 12> names{{{"unknown", Limit::unknown},
+  constexpr Names<Limit, 13> names{{{"unknown", Limit::unknown},
                                     {"failure", Limit::failure},
                                     {"floor", Limit::floor},
+                                    {"launch", Limit::launch},
                                     {"dram", Limit::dram},
                                     {"partial-stores", Limit::partial_stores},
                                     {"latency", Limit::latency},
@@ -103,7 +105,7 @@ Diagnosis diagnose(const Subject& subject, const Evidence& evidence) {
     if (subject.stencil() == nullptr) {
       if (!finding.advice.empty()) sentences.push_back("To lift it, " + finding.advice + ".");
     } else if (remedy.empty()) {
-      if (i == 0) sentences.emplace_back("No parameter would lift it.");
+      if (i == 0) sentences.emplace_back("No parameter lifts that limit.");
     } else if (i == 0 || remedy != diagnosis.remedy) {
       sentences.push_back("Try " + to_string(remedy) + ".");
     }

@@ -12,7 +12,7 @@ namespace {
 
 // Rules of thumb from an H100, for each multiprocessor while a copy runs at full speed.
 constexpr double copied_bytes_a_cycle = 11.5;
-constexpr double bytes_in_flight = 20'000;
+constexpr double bytes_in_flight = 26'000;
 constexpr double l2_reads_a_copied_byte = 1.8;
 constexpr double l1_sectors_a_cycle = 4;
 
@@ -45,6 +45,13 @@ class Examiner {
   }
 
   std::vector<Finding> run() {
+    constexpr double tiny_job_bytes = 500'000;
+    if (stencil_ != nullptr && copied_bytes_ < tiny_job_bytes && evidence_.passes == 1) {
+      return {
+          {Limit::launch, 1,
+           fmt::format("the job moves only {}, which takes less time than a kernel takes to start",
+                       format_bytes(copied_bytes_))}};
+    }
     const Traffic* traffic = evidence_.counters ? &evidence_.counters->traffic : nullptr;
     if (evidence_.traced) traffic = &*evidence_.traced;
     if (traffic != nullptr && copied_bytes_ > 0) {
@@ -201,8 +208,9 @@ class Examiner {
         std::min<double>(occupancy.blocks, blocks_each) * evidence_.threads_a_block();
     const bool has_few_blocks = blocks_each < occupancy.blocks;
     auto cause = has_few_blocks
-                     ? fmt::format("the grid has only {:.0f} blocks for {} multiprocessors",
-                                   evidence_.blocks(), subject_.gpu.multiprocessors)
+                     ? fmt::format("the grid has only {:.0f} threads for {} multiprocessors",
+                                   evidence_.blocks() * evidence_.threads_a_block(),
+                                   subject_.gpu.multiprocessors)
                      : fmt::format("a multiprocessor holds {:.0f} threads{}", threads,
                                    bound_in_words(occupancy.bound));
     if (stencil_ == nullptr) {
@@ -242,7 +250,7 @@ class Examiner {
   }
 
   void examine_spills(const Resources& resources) {
-    constexpr double harmless_bytes = 64;
+    constexpr double harmless_bytes = 128;
     if (resources.spill_bytes == 0) return;
     found_.push_back({Limit::spills,
                       resources.spill_bytes / harmless_bytes,

@@ -9,6 +9,7 @@ enum class Limit {
   unknown,
   failure,
   floor,
+  launch,
   dram,
   partial_stores,
   latency,
