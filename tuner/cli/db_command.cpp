@@ -5,6 +5,8 @@
 #include "cli/commands.hpp"
 #include "cli/options.hpp"
 #include "cli/output.hpp"
+#include "cli/recordings.hpp"
+#include "recording/recorded_text.hpp"
 #include "store/winners_file.hpp"
 
 namespace stenciltune::cli {
@@ -15,16 +17,21 @@ namespace fs = std::filesystem;
 struct SelectOptions {
   CommonOptions common;
   std::vector<std::string> names;
+  std::optional<std::string> size;
   std::optional<std::string> output;
+  std::optional<std::string> format;
+  std::optional<std::string> config;
 
   void declare(const Command& command) {
     command.list("NAME", "", names, "Only the results of these names (default: all)");
     command.option("--gpu", "NAME", common.gpu_name, "Only GPUs that have this in their name");
+    command.option("--size", "WxH[xD]", size, "Only this size");
     common.declare_store(command);
   }
 
   bool selects(const JobRecord& record) const {
     return (names.empty() || std::count(names.begin(), names.end(), record.problem.name) > 0) &&
+           (!size || parse_size(*size) == record.job.size) &&
            lower_case(record.gpu).find(lower_case(trim(common.gpu_name.value_or("")))) !=
                std::string::npos;
   }
@@ -33,6 +40,7 @@ struct SelectOptions {
 struct MergeOptions {
   CommonOptions common;
   std::vector<std::string> files;
+  std::optional<std::string> size;
 };
 
 std::vector<Winner> selected_winners(const SelectOptions& given) {
@@ -95,6 +103,14 @@ void write_export(const SelectOptions& given, const std::string& text) {
 }
 
 ExitStatus run_export(const SelectOptions& given) {
+  const auto format = parse_export_format(given.format.value_or("winners"));
+  if (format != ExportFormat::winners) {
+    const auto store = given.common.open_store(Access::read);
+    auto jobs = store.jobs();
+    std::erase_if(jobs, [&](const JobRecord& record) { return !given.selects(record); });
+    write_export(given, export_recording(store, jobs, format, given.config));
+    return done;
+  }
   const auto winners = selected_winners(given);
   std::error_code absent;
   if (winners.empty() && given.output && fs::is_regular_file(*given.output, absent) &&
@@ -120,11 +136,21 @@ ExitStatus run_import(const MergeOptions& given) {
   if (given.files.empty()) refuse("name a file to import");
   // All are read first, so that a bad one does not even create the database.
   std::vector<Winner> winners;
+  std::vector<Recording> recordings;
   for (const auto& file : given.files) {
-    for (auto& winner : read_winners(file)) winners.push_back(std::move(winner));
+    const auto text = read_unzipped(file);
+    if (looks_like_recording(text)) {
+      auto& recording =
+          recordings.emplace_back(given_recording(parse_recording(text, file), given.size));
+      if (recording.gpu.empty()) recording.gpu = trim(given.common.gpu_name.value_or(""));
+    } else {
+      for (auto& winner : parse_winners(text, file)) winners.push_back(std::move(winner));
+    }
   }
   const auto merged = given.common.open_store(Access::write).merge([&](const Store::AddJob& add) {
     for (const auto& winner : winners) add(winner.record, {&winner.trial, 1});
+    for (const auto& recording : recordings)
+      add(recorded_job(recording, Origin::imported), recording.trials);
   });
   return report(merged, given);
 }
@@ -149,18 +175,28 @@ ExitStatus run_merge(const MergeOptions& given) {
 }
 
 void declare_export(const Command& db) {
-  const auto command = db.subcommand("export", "Write the winners as sorted text");
+  const auto command =
+      db.subcommand("export", "Write the winners as sorted text, or one job's trials");
   auto& options = command.runs(run_export);
   command.option("-o,--output", "FILE", options.output,
                  "Where to write (default: standard output)");
+  command.option("--format", "NAME", options.format,
+                 "winners (default), or one job's trials as t4 or kernel-tuner");
+  command.option("--config", "FILE", options.config,
+                 "The T1 file whose kernel name and parameter order Kernel Tuner will expect");
   options.declare(command);
-  command.examples({"stenciltune db export -o baseline.json"});
+  command.examples({"stenciltune db export -o baseline.json",
+                    "stenciltune db export gaussian3 --size 1920x1080 --format t4 -o t4.json"});
 }
 
 void declare_import(const Command& db) {
   const auto command = db.subcommand("import", "Add the results in files to the database");
   auto& options = command.runs(run_import);
-  command.list("FILE", "", options.files, "Winners files, as 'db export' writes them");
+  command.list("FILE", "", options.files, "Winners files, Kernel Tuner caches or T4 files");
+  command.option("--gpu", "NAME", options.common.gpu_name,
+                 "The GPU of a cache or T4 file that names none");
+  command.option("--size", "WxH[xD]", options.size,
+                 "The size of a cache or T4 file that gives none");
   options.common.declare_store(command);
   command.examples({"stenciltune db import baseline.json"});
 }

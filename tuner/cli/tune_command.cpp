@@ -67,8 +67,8 @@ std::vector<ReplayTask> plan_replays(const Options& given) {
   const auto options = tune_options(given, config);
   std::vector<ReplayTask> tasks;
   for (const auto& file : share_of(shard_of(given), given.recordings, std::identity())) {
-    auto recording = read_given_recording(
-        file, given.sizes.empty() ? std::nullopt : std::optional(given.sizes[0]));
+    auto recording = given_recording(
+        read_recording(file), given.sizes.empty() ? std::nullopt : std::optional(given.sizes[0]));
     if (!given.configs.empty()) narrow_to_config(recording, config);
     tasks.push_back({std::move(recording), options});
   }
@@ -117,7 +117,8 @@ void declare_tune(const Command& program) {
                "A size to tune for (default: the config's Sizes)");
   command.option("--budget", "30s|200", options.budget,
                  "Time or candidates, for each config and size (default: 15s)");
-  command.option("--strategy", "NAME", options.strategy, "local (default), random or exhaustive");
+  command.option("--strategy", "NAME", options.strategy,
+                 "model (default), exhaustive, random, genetic, annealing or local");
   command.option("--seed", "N", options.seed, "The search's random seed (default: 0)");
   command.list("--replay", "FILE", options.recordings,
                "Search a Kernel Tuner cache or a T4 file, with no GPU; only --db stores it");

@@ -21,6 +21,7 @@ Json json_of(const Tuned& tuned) {
   Json json{{"name", record.problem.name},
             {"size", to_string(record.job.size)},
             {"gpu", record.gpu},
+            {"origin", to_string(record.origin)},
             {"steps", record.job.steps},
             {"evaluated", tuned.evaluated},
             {"reused", tuned.reused},
@@ -105,7 +106,10 @@ void print_summary(const std::vector<Tuned>& results, bool as_json) {
     std::vector<Row> rows{
         {"name", "size", "tried", "time", "GB/s", "of floor", "vs plain", "winner"}};
     std::transform(first, last, std::back_inserter(rows), row_of);
-    fmt::print("{}\n{}", printable(first->record.gpu), format_table(rows));
+    const bool is_replay = first->record.origin == Origin::replayed;
+    fmt::print("{}{}\n{}", printable(first->record.gpu),
+               is_replay ? " (a replay of recorded times; nothing was run)" : "",
+               format_table(rows));
     std::for_each(first, last, print_notes);
     first = last;
   }

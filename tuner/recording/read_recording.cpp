@@ -157,6 +157,19 @@ void read_labels(const Field& labels, Recording& recording) {
   if (const auto size = labels.find("problem_size")) recording.size = recorded_size(*size);
 }
 
+/// Both tuners write UTC. Empty unless it starts with a date and a time in ISO 8601's order.
+std::string timestamp_of(const Json& entry) {
+  constexpr std::string_view pattern = "0000-00-00T00:00:00";
+  const auto found = entry.find("timestamp");
+  if (found == entry.end() || !found->is_string()) return {};
+  auto text = replace_all(found->get<std::string>().substr(0, pattern.size()), " ", "T");
+  const bool fits = std::equal(
+      text.begin(), text.end(), pattern.begin(), pattern.end(), [](char given, char wanted) {
+        return wanted == '0' ? given >= '0' && given <= '9' : given == wanted;
+      });
+  return fits ? text + 'Z' : std::string();
+}
+
 /// Of entries that have the same configuration, the last one counts.
 void read_trials(const Document& document, Recording& recording,
                  const std::function<Trial(const Field&)>& read) {
@@ -166,6 +179,7 @@ void read_trials(const Document& document, Recording& recording,
     auto trial = read(Field(entry, fmt::format("{}: entry {}", recording.origin, ++number)));
     const auto [place, is_new] = places.emplace(to_text(configuration_to_json(trial.configuration)),
                                                 recording.trials.size());
+    recording.recorded_at = std::max(recording.recorded_at, timestamp_of(entry));
     if (is_new) recording.trials.emplace_back();
     recording.trials[place->second] = std::move(trial);
   }
@@ -173,10 +187,17 @@ void read_trials(const Document& document, Recording& recording,
 
 }  // namespace
 
-Recording read_recording(const Path& path) {
+bool looks_like_recording(std::string_view text) {
+  return text.find("\"tune_params_keys\"") != std::string_view::npos ||
+         text.find("\"invalidity\"") != std::string_view::npos;
+}
+
+Recording read_recording(const Path& path) { return parse_recording(read_unzipped(path), path); }
+
+Recording parse_recording(const std::string& file_text, const Path& path) {
   const auto stem = lower_case(path.extension().string()) == ".gz" ? path.stem() : path;
   Recording recording{path.string(), stem.stem().string(), {}, {}, {}, {}};
-  const auto text = read_recorded_text(path);
+  const auto text = standard_json(file_text, path);
   recording.was_cut_short = text.was_cut_short;
   const auto document = parse_document(text.json, recording.origin);
   const Field root(document.header, recording.origin);

@@ -16,6 +16,22 @@ namespace {
 /// In both formats, the entries stand in a member of the root.
 constexpr std::size_t entry_depth = 2;
 
+/// The place of the quote that ends the string which opens at `start`.
+std::size_t end_of_string(std::string_view text, std::size_t start) {
+  auto at = start + 1;
+  while (at < text.size() && text[at] != '"') at += text[at] == '\\' ? 2 : 1;
+  return at;
+}
+
+std::size_t non_finite_length(std::string_view text) {
+  for (const std::string_view word : {"NaN", "Infinity", "-Infinity"}) {
+    if (text.starts_with(word)) return word.size();
+  }
+  return 0;
+}
+
+}  // namespace
+
 std::string read_unzipped(const Path& path) {
   const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(gzopen(path.c_str(), "rbe"), gzclose);
   if (!file) refuse("{}: cannot be read: {}", path.string(), std::strerror(errno));
@@ -39,24 +55,7 @@ std::string read_unzipped(const Path& path) {
   refuse("{}: is larger than the limit of {} MiB", path.string(), max_recording_bytes >> 20);
 }
 
-/// The place of the quote that ends the string which opens at `start`.
-std::size_t end_of_string(std::string_view text, std::size_t start) {
-  auto at = start + 1;
-  while (at < text.size() && text[at] != '"') at += text[at] == '\\' ? 2 : 1;
-  return at;
-}
-
-std::size_t non_finite_length(std::string_view text) {
-  for (const std::string_view word : {"NaN", "Infinity", "-Infinity"}) {
-    if (text.starts_with(word)) return word.size();
-  }
-  return 0;
-}
-
-}  // namespace
-
-RecordedText read_recorded_text(const Path& path) {
-  const auto text = read_unzipped(path);
+RecordedText standard_json(const std::string& text, const Path& path) {
   std::string json;
   std::size_t copied = 0;
   std::string closers;  // Of the brackets that are open, the innermost last.

@@ -14,8 +14,11 @@ struct RecordedText {
   bool was_cut_short = false;
 };
 
-/// A recording's file, unzipped and made standard JSON: Python's NaN and Infinity become null, and
-/// a file that is cut short is closed after its last whole entry.
-RecordedText read_recorded_text(const Path& path);
+/// A file's bytes, unzipped if they are gzipped. Of gzip data that is cut short, what there is.
+std::string read_unzipped(const Path& path);
+
+/// A recording's text made standard JSON: Python's NaN and Infinity become null, and a file that is
+/// cut short is closed after its last whole entry.
+RecordedText standard_json(const std::string& text, const Path& path);
 
 }  // namespace stenciltune::core

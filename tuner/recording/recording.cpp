@@ -102,7 +102,7 @@ JobRecord recorded_job(const Recording& recording, Origin origin) {
       recording.gpu.empty() ? "unknown" : recording.gpu,
       {recording.size.value_or(Size{1, 1, 1})}};
   if (const auto model = find_gpu_model(record.gpu)) record.architecture = model->architecture;
-  record.tuned_at = current_time();
+  record.tuned_at = origin == Origin::imported ? recording.recorded_at : current_time();
   record.origin = origin;
   return record;
 }

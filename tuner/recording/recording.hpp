@@ -20,10 +20,16 @@ struct Recording {
   /// At least one. Each has a value for every parameter, and no two have the same values.
   std::vector<Trial> trials;
   bool was_cut_short = false;
+  /// Its latest entry's time. It depends on the file alone, so that a second import changes
+  /// nothing.
+  std::string recorded_at = "1970-01-01T00:00:00Z";
 };
 
 /// Reads either format, gzipped or not. Of a file that is cut short, it takes the whole entries.
 Recording read_recording(const Path& path);
+Recording parse_recording(const std::string& file_text, const Path& path);
+/// Whether a file's text has a key that only these two formats have.
+bool looks_like_recording(std::string_view text);
 
 /// The space in which exactly the recorded configurations are valid.
 Space recorded_space(const Recording& recording);

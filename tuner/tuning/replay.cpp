@@ -1,39 +1,15 @@
 #include "tuning/replay.hpp"
 
-#include <algorithm>
 #include <set>
 
 #include "recording/replay_runner.hpp"
 #include "search/search.hpp"
+#include "tuning/imported_starts.hpp"
 
 namespace stenciltune::core {
 namespace {
 
 constexpr double save_interval_seconds = 0.25;
-
-/// The fastest few of each other recording, taken in turn.
-std::vector<Point> imported_starts(const Store& store, const JobRecord& job, const Space& space) {
-  constexpr std::size_t max_starts = 12;
-  std::multimap<std::size_t, Point> by_place;
-  for (const auto& winner : store.winners(job.problem.content)) {
-    const auto& other = winner.record;
-    if (other.origin != Origin::imported || other.problem.code_version == job.problem.code_version)
-      continue;
-    std::multimap<double, Point> by_time;
-    for (const auto& trial : store.trials(other)) {
-      const auto point = space.locate(trial.configuration);
-      if (point && trial.verdict.is_correct()) by_time.emplace(trial.timing.time_ms, *point);
-    }
-    std::size_t place = 0;
-    for (auto next = by_time.begin(); next != by_time.end() && place < max_starts / 2; ++next)
-      by_place.emplace(place++, next->second);
-  }
-  std::vector<Point> starts;
-  for (const auto& [place, point] : by_place) {
-    if (starts.size() < max_starts) starts.push_back(point);
-  }
-  return starts;
-}
 
 }  // namespace
 
@@ -45,7 +21,7 @@ Tuned replay(const Recording& recording, const TuneOptions& options, Store* stor
   StrategySetup setup{space, options.seed};
   std::set<Configuration> stored;
   if (store != nullptr) {
-    setup.starts = imported_starts(*store, state.record, space);
+    setup.starts = imported_starts(*store, space, state.record.problem.code_version);
     for (const auto& trial : store->trials(state.record)) stored.insert(trial.configuration);
   }
 
