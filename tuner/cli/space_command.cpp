@@ -30,7 +30,34 @@ Space space_of(const Options& given) {
                                                                     : problem->sizes().front()));
 }
 
-/// Configurations are printed as they come, since there can be millions.
+/// Prints each valid configuration as `before`, its settings by name, and `after`. There can be
+/// millions, so each setting's text is made once.
+void print_each(const Space& space, std::string (*text_of)(const Configuration&),
+                std::string_view between_settings, std::string_view before, std::string_view after,
+                std::string_view between_lines) {
+  std::map<std::string, std::size_t> by_name;
+  std::vector<std::vector<std::string>> texts;
+  for (const auto& parameter : space.parameters) {
+    by_name[parameter.name] = texts.size();
+    auto& own = texts.emplace_back();
+    for (const auto& value : parameter.values) own.push_back(text_of({{parameter.name, value}}));
+  }
+  std::string line;
+  std::string_view line_separator;
+  space.for_each([&](const Point& point) {
+    line.assign(std::exchange(line_separator, between_lines)).append(before);
+    std::string_view separator;
+    for (const auto& [name, i] : by_name)
+      line.append(std::exchange(separator, between_settings)).append(texts[i][point[i]]);
+    fmt::print("{}{}", line, after);
+    return true;
+  });
+}
+
+std::string json_members(const Configuration& configuration) {
+  const auto object = to_text(configuration_to_json(configuration));
+  return object.substr(1, object.size() - 2);
+}
 void print_as_json(const Space& space, const ValidCount& valid, bool lists) {
   auto parameters = Json::object();
   for (const auto& parameter : space.parameters) {
@@ -43,12 +70,7 @@ void print_as_json(const Space& space, const ValidCount& valid, bool lists) {
       space.total(), valid.count, valid.is_exact, to_text(parameters));
   if (lists) {
     fmt::print(",\n  \"configurations\": [");
-    const char* separator = "";
-    space.for_each([&](const Point& point) {
-      fmt::print("{}\n    {}", std::exchange(separator, ","),
-                 to_text(configuration_to_json(space.configuration(point))));
-      return true;
-    });
+    print_each(space, json_members, ",", "\n    {", "}", ",");
     fmt::print("\n  ]");
   }
   fmt::print("\n}}\n");
@@ -64,6 +86,8 @@ void print_as_text(const Space& space, const ValidCount& valid, bool lists) {
   fmt::print("{}{}{:.0f} of {:.0f} configurations are valid\n", format_table(rows),
              valid.is_exact ? "" : "an estimated ", valid.count, space.total());
   if (!lists) return;
+  if (!space.adapt) return print_each(space, to_string, " ", "", "\n", "");
+  // A stencil's configurations leave out the parameters that are off.
   space.for_each([&](const Point& point) {
     fmt::print("{}\n", describe(space.configuration(point)));
     return true;

@@ -41,7 +41,8 @@ Verdict failure(const std::string& name) {
   const auto* known = std::find_if(
       failure_names.begin(), failure_names.end(),
       [&](const FailureName& row) { return row.t4 == name || row.kernel_tuner == name; });
-  return {known == failure_names.end() ? Status::faulted : known->status, printable(name)};
+  if (known == failure_names.end()) return {Status::faulted, printable(name)};
+  return {known->status, std::string(known->t4)};
 }
 
 std::vector<double> samples_in(const std::optional<Field>& list) {

@@ -104,6 +104,7 @@ JobRecord recorded_job(const Recording& recording, Origin origin) {
   if (const auto model = find_gpu_model(record.gpu)) record.architecture = model->architecture;
   record.tuned_at = origin == Origin::imported ? recording.recorded_at : current_time();
   record.origin = origin;
+  record.problem.validation = Validation::none;
   return record;
 }
 

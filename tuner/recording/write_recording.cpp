@@ -14,8 +14,7 @@ namespace {
 /// A failure that came from a recording keeps the name that it had there.
 const FailureName& name_of(const Verdict& verdict) {
   const auto* own = std::find_if(failure_names.begin(), failure_names.end(), [&](const auto& row) {
-    return row.status == verdict.status &&
-           (row.t4 == verdict.reason || row.kernel_tuner == verdict.reason);
+    return row.status == verdict.status && row.t4 == verdict.reason;
   });
   if (own != failure_names.end()) return *own;
   return *std::find_if(failure_names.begin(), failure_names.end(),
@@ -38,9 +37,13 @@ std::string timestamp_of(const Trial& trial, const JobRecord& record) {
 }
 
 std::string label_members(const JobRecord& record, const KernelLabels& labels) {
-  return fmt::format(R"("device_name": {}, "kernel_name": {}, "problem_size": {}, "origin": "{}")",
-                     to_text(record.gpu), to_text(labels.name), to_text(labels.problem_size),
-                     to_string(record.origin));
+  auto members =
+      fmt::format(R"("device_name": {}, "kernel_name": {}, "problem_size": {}, "origin": "{}")",
+                  to_text(record.gpu), to_text(labels.name), to_text(labels.problem_size),
+                  to_string(record.origin));
+  if (record.origin == Origin::measured)
+    members += fmt::format(R"(, "validation": "{}")", to_string(record.problem.validation));
+  return members;
 }
 
 Json t4_entry(const Trial& trial, const JobRecord& record) {

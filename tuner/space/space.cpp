@@ -28,8 +28,12 @@ std::vector<Point> Space::neighbours(const Point& point) const {
   std::vector<Point> found;
   for (std::size_t i = 0; i < point.size(); ++i) {
     auto changed = point;
+    // Of very many values, only the nearest and an even spread of the others.
+    constexpr std::uint32_t reach = 64;
+    const auto stride = parameters[i].values.size() / reach + 1;
     for (changed[i] = 0; changed[i] < parameters[i].values.size(); ++changed[i]) {
-      if (changed[i] == point[i]) continue;
+      const auto gap = std::max(changed[i], point[i]) - std::min(changed[i], point[i]);
+      if (gap == 0 || (gap > reach && gap % stride != 0)) continue;
       if (contains(changed)) found.push_back(changed);
       if (!adapt) continue;
       const auto adapted = locate(adapt(configuration(changed), parameters[i].name));

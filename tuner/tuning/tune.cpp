@@ -6,6 +6,7 @@
 #include "runtime/lookup.hpp"
 #include "search/search.hpp"
 #include "trial/gpu_runner.hpp"
+#include "tuning/imported_starts.hpp"
 
 namespace stenciltune::core {
 namespace {
@@ -92,6 +93,7 @@ class Tuning {
     others.resize(std::min(others.size(), max_borrowed));
     for (const auto& other : others)
       add(problem_.fitted(other.winner.trial.configuration, gpu, job));
+    for (auto& point : imported_starts(store_, space_)) points.push_back(std::move(point));
     for (const auto& configuration : problem_.starting_points(gpu, job)) add(configuration);
     return points;
   }
