@@ -168,6 +168,13 @@ namespace lib { template <class T, int n> __global__ void twice(T* out, const T*
   }
 }
 
+TEST_F(T1, AnOldDialectGivesWayToTheToolkitsHeaders) {
+  members += R"(, "CompilerOptions": ["-std=c++11"])";
+  EXPECT_THAT(program().source.options, testing::Contains("--std=c++11"));
+  source = "#include <cooperative_groups.h>\n" + source;
+  EXPECT_THAT(program().source.options, testing::Not(testing::Contains("--std=c++11")));
+}
+
 TEST_F(T1, EditingAHeaderChangesTheCodeAndAToleranceOnlyTheVerdicts) {
   write_file(folder.path() / "outer.h", "#include \"inner.h\"");
   write_file(folder.path() / "inner.h", "#include \"outer.h\"\n");

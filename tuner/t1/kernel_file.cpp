@@ -78,7 +78,7 @@ KernelFile::KernelFile(const Field& section, const Field& specification,
       follow(file_named_in("#" + *text), path_.parent_path(), all_text);  // For `#include NAME`.
     }
   }
-  for (const auto& option : options_.words)
+  for (const auto& option : std::vector(options_.words))
     follow(file_named_in("#" + option), path_.parent_path(), all_text);
   version_ = content_hash(all_text);
 
@@ -99,6 +99,10 @@ void KernelFile::scan(const std::string& text, const Path& from, std::string& al
 
 void KernelFile::follow(const std::string& name, const Path& from, std::string& all_text) {
   if (name.empty()) return;
+  if (needs_cpp17(name)) {
+    for (const char* older : {"--std=c++03", "--std=c++11", "--std=c++14"})
+      std::erase(options_.words, older);
+  }
   auto folders = options_.include_folders;
   folders.insert(folders.begin(), from);
   for (const auto& folder : folders) {

@@ -2,8 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
+
 namespace stenciltune::core {
 namespace {
+
+/// Those that libcu++ stands in for.
+constexpr std::array library_headers{"array", "limits", "tuple", "type_traits", "utility"};
 
 constexpr const char* integers = R"(#pragma once
 typedef signed char int8_t;
@@ -12,13 +18,8 @@ typedef short int16_t;
 typedef unsigned short uint16_t;
 typedef int int32_t;
 typedef unsigned uint32_t;
-#ifdef _CUDA_STD_CSTDINT
-using cuda::std::int64_t;
-using cuda::std::uint64_t;
-#else
 typedef long long int64_t;
 typedef unsigned long long uint64_t;
-#endif
 typedef int64_t intptr_t;
 typedef uint64_t uintptr_t;
 namespace std {
@@ -103,13 +104,20 @@ const std::map<std::string, std::string>& standard_headers() {
                              "stddef.h", "string.h", "cstring", "cuda.h", "cuda_runtime.h",
                              "cuda_runtime_api.h", "device_launch_parameters.h"})
       all.emplace(name, "\n");
-    for (const char* name : {"array", "limits", "tuple", "type_traits", "utility"}) {
+    for (const char* name : library_headers) {
       all[name] = fmt::format(
           "#include <cuda/std/{}>\nnamespace std {{ using namespace cuda::std; }}\n", name);
     }
     return all;
   }();
   return headers;
+}
+
+bool needs_cpp17(std::string_view header) {
+  constexpr std::array prefixes{"cuda/", "cub/", "thrust/", "cooperative_groups"};
+  return std::count(library_headers.begin(), library_headers.end(), header) > 0 ||
+         std::any_of(prefixes.begin(), prefixes.end(),
+                     [&](const char* prefix) { return header.starts_with(prefix); });
 }
 
 std::vector<Path> toolkit_include_folders() {

@@ -12,6 +12,9 @@ namespace stenciltune::core {
 /// NVRTC lacks.
 const std::map<std::string, std::string>& standard_headers();
 
+/// Whether a header is built on libcu++, which in CUDA 13 refuses older dialects.
+bool needs_cpp17(std::string_view header);
+
 /// Where the CUDA toolkit's headers are, if it is installed.
 std::vector<Path> toolkit_include_folders();
 

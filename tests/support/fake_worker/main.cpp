@@ -81,6 +81,7 @@ class FakeRig {
 
   Reply answer(const ValidateRequest& request) {
     const auto& label = labels_.at(request.slot);
+    if (request.executable.launches.empty()) return {.verdict = {Status::wrong, "nothing ran"}};
     const auto fate = fate_of(request.executable);
     write_log("validate " + block_of(request.executable));
     if (fate == "hang") hang();
