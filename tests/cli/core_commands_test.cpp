@@ -91,6 +91,13 @@ TEST_F(CoreCommands, TuneCountsFailuresAndFailsWithNoWinner) {
   expect_failure("tune @three.json --size 4096x4096", 1, "three 4096x4096: 2 wrong, 1 faulted");
 }
 
+TEST_F(CoreCommands, TuneGoesOnAfterAJobThatCannotBeTuned) {
+  const FakeGpu gpu({.bad_source = "Type::int16"});
+  expect_failure("tune sobel_x gaussian3 --size 4096x4096 --budget 1", 1, "does not compile");
+  EXPECT_EQ(json_from("query gaussian3 --size 4096x4096 --gpu H100").root().at("match").text(),
+            "exact");
+}
+
 TEST_F(CoreCommands, TuneRefusesAnImageTooLargeForTheGpuBeforeAnyOther) {
   const FakeGpu gpu;
   expect_failure("tune gaussian3 --size 4096x4096 --size 1000000x1000000", 2,

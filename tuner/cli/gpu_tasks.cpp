@@ -41,6 +41,17 @@ std::vector<SessionOptions> options_for_each(CommonOptions common) {
   return all;
 }
 
+/// A job that cannot be tuned ends with no winner and its cause, so that the others still run.
+Tuned tune_or_explain(Session& session, Store& store, const Task& task) {
+  try {
+    return tune(session, store, *task.problem, task.job, task.options);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::failed) throw;
+    return {.record = {task.problem->identity(), session.gpu().name, task.job, task.options.cache},
+            .warnings = {error.what()}};
+  }
+}
+
 }  // namespace
 
 std::vector<Tuned> tune_on_gpus(const std::vector<Task>& tasks, const CommonOptions& common) {
@@ -64,7 +75,7 @@ std::vector<Tuned> tune_on_gpus(const std::vector<Task>& tasks, const CommonOpti
       const std::lock_guard lock(mutex);
       line.show(progress_text(tuned));
     };
-    const auto tuned = tune(sessions[gpu], stores[gpu], *task.problem, task.job, task.options);
+    const auto tuned = tune_or_explain(sessions[gpu], stores[gpu], task);
     const std::lock_guard lock(mutex);
     finished.emplace(std::pair(models[gpu], index), tuned);
     return !tuned.was_interrupted;

@@ -184,6 +184,7 @@ std::vector<std::vector<CUdeviceptr>> DeviceWorkload::copies(std::size_t count) 
       addresses[copy].push_back(address + guard_bytes);
     }
   }
+  inputs_are_fresh_ = false;  // Nothing checks what a timed run does to them.
   return addresses;
 }
 
