@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdio>
+#include <cstring>
 #include <stenciltune/stenciltune.hpp>
 
 #include "base/process.hpp"
@@ -36,21 +37,25 @@ void report(const std::string& what, double seconds) {
 void fill_database(const Path& file, int share) {
   const StencilProblem problem(load_config("gaussian3"));
   const auto gpu = assumed_gpu();
-  const auto configuration = problem.starting_points(gpu, {frame}).front();
-  Store store(file, Access::write);
-  for (int job = 0; job < 2000; ++job) {
-    JobRecord record{problem.identity(), gpu.name, problem.job({640 + 16 * job, 480 + job})};
-    if (job % share != 0) record.problem.content = content_hash(std::to_string(job % share));
-    record.architecture = gpu.architecture;
-    store.save(record, std::array{Trial{.configuration = configuration, .timing = {0.01}}});
-  }
-  // In SQL, since saving them one by one would take most of the benchmark's time.
+  JobRecord record{problem.identity(), gpu.name, {frame}};
+  record.architecture = gpu.architecture;
+  const Trial trial{.configuration = problem.starting_points(gpu, {frame}).front(), .timing = {1}};
+  Store(file, Access::write).save(record, std::array{trial});
+  // Varied copies of those two rows, in SQL, since saving each would take minutes.
   SQLite::Database(file.string(), SQLite::OPEN_READWRITE)
-      .exec(R"(WITH RECURSIVE counter(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM counter LIMIT 499)
-               INSERT INTO trials (job, configuration, status, reason, time_ms, spread, registers,
-                                   spill_bytes, shared_bytes, code_hash, confirmed)
-               SELECT job, json_set(configuration, '$.strip_length', 1000 + n), status, reason,
-                      time_ms + n / 1e4, 0, 0, 0, 0, '', 0 FROM trials CROSS JOIN counter)");
+      .exec(fmt::format(R"(
+      PRAGMA synchronous = OFF; BEGIN;
+      CREATE TEMP VIEW counter AS WITH RECURSIVE up(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM up)
+        SELECT n FROM up;
+      CREATE TEMP TABLE j AS SELECT jobs.* FROM jobs, (SELECT n FROM counter LIMIT 2000);
+      CREATE TEMP TABLE t AS SELECT trials.* FROM trials, (SELECT n FROM counter LIMIT 1000000);
+      UPDATE j SET id = rowid, width = 640 + 16 * rowid, height = 480 + rowid,
+                   problem = iif(rowid % {0}, 'another ' || (rowid % {0}), problem);
+      UPDATE t SET id = rowid, job = (rowid + 499) / 500, time_ms = 1 + rowid % 499,
+                   configuration = json_set(configuration, '$.strip_length', rowid % 500);
+      DELETE FROM trials; DELETE FROM jobs;
+      INSERT INTO jobs SELECT * FROM j; INSERT INTO trials SELECT * FROM t; COMMIT)",
+                        share));
 }
 
 /// The median of what new processes print, since only a new one does anything for the first time.

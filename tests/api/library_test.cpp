@@ -74,6 +74,11 @@ TEST_F(LibraryTest, AnswersForAnyName) {
   EXPECT_EQ(pick({64, 64}, "NVIDIA H200"), "similar-gpu 3");
   EXPECT_EQ(pick({64, 64}, "NVIDIA A100 80GB PCIe"), "similar-gpu 2");
   EXPECT_THAT(pick({64, 64}, "Nobody's"), HasSubstr("similar-gpu"));
+  const auto config = folder_.path() / "difference.json";
+  write_file(config, difference);
+  EXPECT_THAT(
+      run_cli({"query", config, "--size", "64x64", "--gpu", "z9", "--db", database_}).output,
+      HasSubstr("exact"));
 }
 
 TEST_F(LibraryTest, NeverReturnsWhatCannotRun) {
@@ -100,6 +105,23 @@ TEST_F(LibraryTest, TunesOnRequestAndReportsProgress) {
   EXPECT_EQ(stencil_.best({640, 480}, {h100}).time_ms, tuned.time_ms);
   const stenciltune::TuneOptions stopping{"1h", {}, 0, 0, [](const Progress&) { return false; }};
   EXPECT_THAT(error_of([&] { stencil_.tune({64, 48}, stopping); }), HasSubstr("was stopped"));
+}
+
+TEST_F(LibraryTest, GivesTheBlockAndGridOfAUsersKernel) {
+  write_file(folder_.path() / "fill.cu", "__global__ void fill(float* to) { to[0] = 1; }");
+  write_file(folder_.path() / "fill.json", R"({
+    "ConfigurationSpace": {"TuningParameters": [
+      {"Name": "block_size_x", "Type": "int", "Values": "[64, 128]", "Default": 128}]},
+    "KernelSpecification": {"Language": "CUDA", "KernelName": "fill", "KernelFile": "fill.cu",
+      "ProblemSize": [4096], "LocalSize": {"X": "block_size_x"},
+      "Arguments": [{"Name": "to", "Type": "float", "MemoryType": "Vector", "Size": "ProblemSize[0]",
+                     "FillType": "Constant", "FillValue": 0, "AccessType": "WriteOnly"}]}})");
+  const auto fill = library_.stencil(folder_.path() / "fill.json");
+  const auto match = fill.best({1000}, {h100});
+  EXPECT_EQ(match.configuration.integer("block_size_x"), 128);
+  EXPECT_EQ(match.block, (Dim3{128, 1, 1}));
+  EXPECT_EQ(match.grid, (Dim3{8, 1, 1}));
+  EXPECT_THAT(error_of([&] { fill.launch({}, {}); }), HasSubstr("is your own kernel"));
 }
 
 TEST_F(LibraryTest, RunsTheWorkerThatItIsGiven) {

@@ -4,7 +4,7 @@
 #include "cli/commands.hpp"
 #include "cli/options.hpp"
 #include "cli/output.hpp"
-#include "runtime/lookup.hpp"
+#include "runtime/named_gpu.hpp"
 #include "tuning/load_problem.hpp"
 
 namespace stenciltune::cli {
@@ -63,7 +63,9 @@ ExitStatus run(const Options& given) {
   const auto problem = load_problem(load_config(given.config), given.common.overrides());
   const auto job = problem->job(given.size ? parse_size(*given.size) : problem->sizes().front());
   const auto winners = known_winners(*problem, given.common.open_store(Access::read));
-  const auto match = look_up(winners, *problem, given.common.gpu(), job, given.common.cache());
+  const auto& name = given.common.gpu_name;
+  const auto gpu = name ? named_gpu(*name, winners) : given.common.gpu();
+  const auto match = look_up(winners, *problem, gpu, job, given.common.cache());
   given.common.json ? print_json(json_of(match)) : print_match(match);
   return done;
 }
