@@ -175,11 +175,16 @@ void add_conditions(const Config& config, Space& space) {
   }
 }
 
-Space read_space(const Config& config) {
-  Space space;
-  Environment environment;  // One for all, so that they share its limit of work.
+std::vector<Parameter> read_parameters(const Config& config) {
+  std::vector<Parameter> parameters;
+  Environment environment;
   for (const auto& field : listed_parameters(config))
-    space.parameters.push_back(parameter_in(field, environment));
+    parameters.push_back(parameter_in(field, environment));
+  return parameters;
+}
+
+Space read_space(const Config& config) {
+  Space space{read_parameters(config)};
   add_conditions(config, space);
   return space;
 }

@@ -10,6 +10,8 @@ namespace stenciltune::core {
 /// A config's `ConfigurationSpace.TuningParameters`, if it has any.
 std::vector<Field> listed_parameters(const Config& config);
 Parameter read_parameter(const Field& field);
+/// All of them, under one limit of work.
+std::vector<Parameter> read_parameters(const Config& config);
 
 /// Adds a config's `ConfigurationSpace.Conditions` to a space that has all its parameters.
 void add_conditions(const Config& config, Space& space);

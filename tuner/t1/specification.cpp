@@ -13,12 +13,6 @@ namespace {
 
 const std::string section_key = "KernelSpecification";
 
-std::vector<Parameter> read_parameters(const Config& config) {
-  std::vector<Parameter> parameters;
-  for (const auto& field : listed_parameters(config)) parameters.push_back(read_parameter(field));
-  return parameters;
-}
-
 void check_language(const Field& section) {
   const std::set<std::string> names_of_cuda{"cuda", "cupy", "nvcuda", "pycuda"};
   const auto language = section.find("Language");
