@@ -107,6 +107,13 @@ TEST(Tracing, SeesEachOutputByteStoredOnceInEveryTemplate) {
   }
 }
 
+TEST(Tracing, FollowsBothStagesOfASeparableStencil) {
+  const Size size{300, 37, 1};
+  const auto traffic = traced(load_config("separable31"), size, {.use_shmem = 1, .two_stages = 1});
+  EXPECT_EQ(traffic.stores.used_bytes, 4 * cell_count(size));
+  EXPECT_GT(traffic.shared_passes, 0);
+}
+
 TEST(Tracing, WeighsASampleOfAGridThatIsLaunchedInParts) {
   const Size size{100'000, 1'000'003, 1};
   const auto traffic = traced(filter_config("uint8", "uint8", "src(0, 0)"), size, {});

@@ -165,7 +165,7 @@ class Examiner {
            {settings({{"tile_stride_x", 1}}), settings({{"use_shmem", 0}})},
            "pad the shared array's rows, or have neighbouring lanes read neighbouring words"});
     }
-    if (policy_.use_shmem == 0) return;
+    if (policy_.use_shmem == 0 || policy_.two_stages != 0) return;
     // Its cost adds to the loads' own, since the barrier keeps the two apart.
     found_.push_back({Limit::staging,
                       1 + weight,
@@ -184,7 +184,10 @@ class Examiner {
     const auto& counters = evidence_.counters;
     if (stencil_ != nullptr) {
       const auto& stencil = stencil_->stencil();
-      const int operations = stencil_->prepared().lowered(policy_).operations;
+      const auto& prepared = stencil_->prepared();
+      const int operations = policy_.two_stages != 0 ? prepared.rows->direct.operations +
+                                                           prepared.columns->direct.operations
+                                                     : prepared.lowered(policy_).operations;
       auto at_one_hertz = subject_.gpu;
       at_one_hertz.clock_hz = at_one_hertz.multiprocessors = 1;
       const auto lanes = peak_rate(at_one_hertz, is_real(stencil.inputs.front().type) &&
