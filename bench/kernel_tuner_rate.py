@@ -42,7 +42,9 @@ def time_stenciltune(program: str, seconds: float, scratch: str) -> Outcome:
     result = json.loads(run_json(program, "tune", *search))["results"][0]
     elapsed = time.perf_counter() - start
     validated = result["evaluated"] - sum(result["failures"].values())
-    return Outcome(f"stenciltune, on {result['gpu']}", validated, elapsed, result["best"]["time_ms"])
+    return Outcome(
+        f"stenciltune, on {result['gpu']}", validated, elapsed, result["best"]["time_ms"]
+    )
 
 
 def time_kernel_tuner(program: str, seconds: float, backend: str) -> Outcome:
