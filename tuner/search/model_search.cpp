@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <map>
 #include <numeric>
@@ -83,7 +84,8 @@ class ModelSearch : public StepwiseStrategy {
            points().random()() % (total - best - latest) < max_modelled - best - latest;
   }
 
-  /// The model learns ranks, since times have outliers and failures have none.
+  /// The model learns ranks, since times have outliers and failures have none. The square root
+  /// sets the leaders further apart than the rest, as their order is what matters.
   void fit() {
     std::vector<Point> modelled;
     std::vector<float> scores;
@@ -92,7 +94,7 @@ class ModelSearch : public StepwiseStrategy {
     for (const auto& [time_ms, result] : results_) {
       if (!is_modelled(result, place++)) continue;
       const bool ties = !scores.empty() && time_ms == last_ms;
-      scores.push_back(ties ? scores.back() : -static_cast<float>(scores.size()));
+      scores.push_back(ties ? scores.back() : -std::sqrt(static_cast<float>(scores.size() + 1)));
       modelled.push_back(result.point);
       last_ms = time_ms;
     }
