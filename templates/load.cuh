@@ -24,6 +24,8 @@ struct RowLoader {
   Edges<Stencil> edges;
   Position first;
   bool wants_left, wants_right;  // Halos that a shuffle supplies are not loaded.
+  // Fused steps go on computing past a periodic edge. Else no cell reads beyond the footprint.
+  bool wants_far_columns = false;
 
   template <bool whole_warp>
   ST_FUNCTION void load() {
@@ -133,6 +135,13 @@ struct RowLoader {
     return word < R::left_words ? wants_left : word < R::left_words + R::own_words || wants_right;
   }
 
+  ST_FUNCTION bool is_ever_read(int word) const {
+    constexpr Reach reach = Stencil::footprint.column;
+    return wants_far_columns ||
+           (first.column + R::column_of(word + 1) > smaller(0, reach.first) &&
+            first.column + R::column_of(word) < edges.extent.column + larger(0, reach.last));
+  }
+
   ST_FUNCTION bool is_in_row(int word, int words) const {
     return first.column + R::column_of(word) >= 0 &&
            first.column + R::column_of(word + words) <= edges.extent.column;
@@ -146,7 +155,8 @@ struct RowLoader {
     for (int word = 0; word < R::word_count; ++word) {
       const int start = R::column_of(word);
       const int end = smaller(R::per_word, R::end_needed - start);
-      if (start + R::per_word <= R::first_needed || end <= 0 || !wants(word) || !is_missing(word))
+      if (start + R::per_word <= R::first_needed || end <= 0 || !wants(word) || !is_missing(word) ||
+          !is_ever_read(word))
         continue;
       ST_UNROLL
       for (int row = 0; row < count; ++row) rows[row].words[word] = 0;

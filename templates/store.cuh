@@ -97,25 +97,43 @@ struct RowStorer {
     if (any_is_ragged) store_ragged(runs, lags, is_ragged);
   }
 
-  /// The loop within a word stays rolled, to keep the code small.
+  /// Whole words where they fit, and single elements for the rest.
   ST_FUNCTION void store_ragged(char* const* runs, const int* lags, const bool* is_ragged) const {
     ST_UNROLL
     for (int word = 0; word < R::own_words; ++word) {
-      ST_ROLLED
-      for (int element = 0; element < R::per_word; ++element) {
-        ST_UNROLL
-        for (int i = 0; i < count; ++i) {
-          const int offset = word * R::per_word + element - lags[i];
-          const int column = at.column + offset;
-          if (!is_ragged[i] || !is_inside(column, edges().extent.column)) continue;
-          typename R::Word bits = row(i).words[word] >> (8 * element_bytes * element);
-          const bool is_margin =
-              edges().column_is_margin(column) || edges().row_is_margin(across(i), along(i));
-          if (is_margin &&
-              !load_margin_cell<Stencil, output>(launch, {column, across(i), along(i)}, bits))
-            continue;
-          store_words<element_bytes>(runs[i] + offset * element_bytes, &bits);
-        }
+      bool is_left[count];
+      bool any_is_left = false;
+      ST_UNROLL
+      for (int i = 0; i < count; ++i) {
+        const int offset = word * R::per_word - lags[i];
+        const int first = at.column + offset, last = first + R::per_word - 1;
+        const bool fits = R::per_word > 1 && is_ragged[i] && columns_are_computed(first, last) &&
+                          !edges().row_is_margin(across(i), along(i));
+        if (fits) store_words<R::word_bytes>(runs[i] + offset * element_bytes, row(i).words + word);
+        is_left[i] = is_ragged[i] && !fits && last >= 0 && first < edges().extent.column;
+        any_is_left |= is_left[i];
+      }
+      if (R::per_word == 1 || any_is_left) store_elements(word, runs, lags, is_left);
+    }
+  }
+
+  /// The loop stays rolled, to keep the code small.
+  ST_FUNCTION void store_elements(int word, char* const* runs, const int* lags,
+                                  const bool* is_left) const {
+    ST_ROLLED
+    for (int element = 0; element < R::per_word; ++element) {
+      ST_UNROLL
+      for (int i = 0; i < count; ++i) {
+        const int offset = word * R::per_word + element - lags[i];
+        const int column = at.column + offset;
+        if (!is_left[i] || !is_inside(column, edges().extent.column)) continue;
+        typename R::Word bits = row(i).words[word] >> (8 * element_bytes * element);
+        const bool is_margin =
+            edges().column_is_margin(column) || edges().row_is_margin(across(i), along(i));
+        if (is_margin &&
+            !load_margin_cell<Stencil, output>(launch, {column, across(i), along(i)}, bits))
+          continue;
+        store_words<element_bytes>(runs[i] + offset * element_bytes, &bits);
       }
     }
   }

@@ -41,7 +41,8 @@ struct Window {
         {launch.geometry.extent},
         {at.column, at.across + first_across, at.along + lead},
         !Policy::shuffles || (ends_load && lane == 0),
-        !Policy::shuffles || (ends_load && lane == warp_size - 1)}
+        !Policy::shuffles || (ends_load && lane == warp_size - 1),
+        !ends_load && Edges<Stencil>::column == Border::wrap}
         .template load<Policy::whole_warps>();
     if constexpr (Policy::shuffles && ends_load) {
       ST_UNROLL

@@ -133,10 +133,19 @@ struct Context {
            (p.load_bytes == widest.load_bytes || p.realign != 0);
   }
 
+  /// Where sharing saves most of a large stencil's work, doing without it only wastes compile time.
+  bool shares_where_it_must(const Policy& p) const {
+    const int direct = prepared->direct.operations;
+    return p.share_partials != 0 || p.two_stages != 0 || p.use_registers == 0 || direct < 256 ||
+           direct < 4 * prepared->shared.operations ||
+           any_is_listed({&Policy::share_partials, &Policy::tile_size_x, &Policy::load_bytes,
+                          &Policy::store_bytes});
+  }
+
   bool is_valid(const Policy& p) const {
     const bool tile_is_listed = any_is_listed(
         {&Policy::tile_size_x, &Policy::tile_size_y, &Policy::tile_size_z, &Policy::fused_steps});
-    return fit(*prepared, p, job) == p && builds_on_wide_accesses(p) &&
+    return fit(*prepared, p, job) == p && builds_on_wide_accesses(p) && shares_where_it_must(p) &&
            (tile_is_listed || is_modest(*prepared, p)) && obstacle_to(*prepared, p, gpu).empty();
   }
 };

@@ -10,7 +10,7 @@ namespace {
 /// The longest strip that still gives every multiprocessor plenty of warps.
 int strip_length_for(const PreparedStencil& prepared, const Policy& policy, const Gpu& gpu,
                      const Job& job) {
-  constexpr std::int64_t threads_a_multiprocessor = 768;
+  constexpr std::int64_t threads_a_multiprocessor = 480;
   const auto tiling = tiling_of(prepared, policy);
   const auto rows =
       cell_count(job.size) * prepared.stencil.channels / (std::int64_t{tiling.run} * tiling.across);
@@ -83,7 +83,7 @@ std::vector<Policy> starting_policies(const PreparedStencil& prepared, const Gpu
   if (prepared.direct.windows.warm_up > 4) tiles.swap(strips);
 
   std::vector<Policy> staged;
-  for (const int rows : {8, 4, 2}) {
+  for (const int rows : {16, 8, 4, 2}) {
     Policy policy{.tile_size_x = full_tile,
                   .split_channels = splits,
                   .load_bytes = full_alignment,
