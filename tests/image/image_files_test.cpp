@@ -25,7 +25,7 @@ std::string reading_of(const std::string& bytes) {
   const auto file = folder.path() / "épreuve";
   write_file(file, bytes);
   std::string result;
-  const auto error = error_of([&] { result = shown(read_image(file)); });
+  auto error = error_of([&] { result = shown(read_image(file)); });
   if (!result.empty()) return result;
   EXPECT_THAT(error, testing::StartsWith(file.string() + ": "));
   return error;
