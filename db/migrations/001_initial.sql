@@ -13,6 +13,7 @@ CREATE TABLE jobs (
   nvrtc_version TEXT NOT NULL,
   origin TEXT NOT NULL,        -- 'measured', or from another tuner's recording: 'replayed', 'imported'.
   name TEXT NOT NULL,          -- What the problem was last called.
+  channels INTEGER,            -- Where the caller chose them, and not the config.
   architecture INTEGER NOT NULL,
   driver_version INTEGER NOT NULL,
   bytes INTEGER,               -- Read and written.

@@ -174,7 +174,33 @@ TEST_F(Check, TakesEachJobOnceAndWithItsChannels) {
   ASSERT_EQ(read_winners(file("baseline")).size(), 3);
   const auto output = check();
   EXPECT_THAT(output, HasSubstr(": 2 same\nexit 0"));
-  EXPECT_THAT(output, Not(HasSubstr("changed: stencil, bytes")));
+  EXPECT_THAT(output, HasSubstr("1920x1080, 3 channels"));
+  EXPECT_THAT(output, Not(HasSubstr("bytes")));
+}
+
+TEST_F(Check, TakesAUsersOwnKernel) {
+  const auto write_kernel = [&](const std::string& value) {
+    write_file(file("stencils/fill.cu"),
+               "__global__ void fill(float* out) { out[blockIdx.x * "
+               "block_size_x + threadIdx.x] = " +
+                   value + "; }");
+  };
+  write_kernel("1");
+  write_file(file("stencils/fill.json"), R"({
+    "ConfigurationSpace": {"TuningParameters": [
+      {"Name": "block_size_x", "Type": "int", "Values": "[32, 64]"}]},
+    "KernelSpecification": {"Language": "CUDA", "KernelName": "fill", "KernelFile": "fill.cu",
+      "GlobalSizeType": "CUDA", "GlobalSize": {"X": "1024 // block_size_x"},
+      "LocalSize": {"X": "block_size_x"},
+      "Arguments": [{"Name": "out", "Type": "float", "MemoryType": "Vector", "Size": 1024,
+                     "AccessType": "WriteOnly", "FillType": "Constant", "FillValue": 0}]}})");
+  const FakeGpu gpu;
+  tune({file("stencils/fill.json"), "--no-validate"});
+  EXPECT_THAT(check({"--update"}), HasSubstr(": 2 same\nexit 0"));
+  write_kernel("2");
+  const auto output = check();
+  EXPECT_THAT(output, HasSubstr("NOT VALIDATED"));
+  EXPECT_THAT(output, HasSubstr("changed: kernel source"));
 }
 
 TEST_F(Check, NeverPassesNoiseInSilence) {

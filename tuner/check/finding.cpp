@@ -36,8 +36,11 @@ std::vector<std::string> Finding::differences() const {
   const auto& is = now->record;
   const bool is_stencil = is.problem.validation == Validation::exact;
   mention(is_stencil ? "stencil" : "config", was.problem.content, is.problem.content);
-  mention(is_stencil ? "templates" : "kernel source", was.problem.code_version,
-          is.problem.code_version);
+  if (is_same_code(was.problem.code_version, is.problem.code_version)) {
+    mention("reference or tolerances", was.problem.code_version, is.problem.code_version);
+  } else {
+    found.emplace_back(is_stencil ? "templates" : "kernel source");
+  }
   show("NVRTC", was.nvrtc_version, is.nvrtc_version);
   show("driver", driver_text(was.driver_version), driver_text(is.driver_version));
   show("bytes", was.bytes.value_or(0), is.bytes.value_or(0));

@@ -122,6 +122,8 @@ class RowCheck {
     finding_.status = status;
     finding_.change = changes_[typical].value;
     finding_.measurements = static_cast<int>(changes_.size());
+    if (problem_.identity().validation == Validation::none)
+      finding_.reason = in_words(Validation::none);
     if (status == RowStatus::too_noisy) finding_.reason = noise_text();
     record(measurements_[typical]);
   }

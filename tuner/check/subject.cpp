@@ -6,7 +6,6 @@
 
 #include "base/text.hpp"
 #include "cuda/nvrtc.hpp"
-#include "stencil/stencil.hpp"
 #include "tuning/load_problem.hpp"
 
 namespace stenciltune::core {
@@ -17,49 +16,53 @@ std::optional<std::int64_t> bytes_of(const Problem& problem, const Job& job) {
   return cost ? std::optional<std::int64_t>(cost->bytes) : std::nullopt;
 }
 
-/// A config's problem under each override that a row may have been tuned with.
+/// A config's problem under each override that a row was tuned with.
 class Variants {
  public:
-  explicit Variants(Config config) : config_(std::move(config)) { load({}, {}); }
+  Variants(Config config, const Checking& checking)
+      : config_(std::move(config)), checking_(checking) {}
 
   const Config& config() const { return config_; }
 
+  /// Refuses a config that is bad whatever the row.
+  void check_config(const JobRecord& record) { load({}, {}, record); }
+
   Subject subject_for(const Winner& row) {
     const auto& record = row.record;
-    const auto steps = load({}, {})->job(record.job.size).steps == record.job.steps
+    const auto steps = load({}, {}, record)->job(record.job.size).steps == record.job.steps
                            ? std::nullopt
                            : std::optional(record.job.steps);
-    const auto problem = load(channels_of(record), steps);
+    const auto problem = load(record.problem.channels, steps, record);
     auto job = problem->job(record.job.size);
     if (bytes_of(*problem, job) == record.bytes) job.alignment = record.job.alignment;
     return {row, problem, job};
   }
 
  private:
-  std::shared_ptr<const Problem> load(std::optional<int> channels, std::optional<int> steps) {
-    auto& problem = problems_[{channels, steps}];
-    if (!problem) problem = load_problem(config_, {channels, steps});
+  std::shared_ptr<const Problem> load(std::optional<int> channels, std::optional<int> steps,
+                                      const JobRecord& record) {
+    const bool is_unvalidated = record.problem.validation == Validation::none;
+    auto& problem = problems_[{channels, steps, is_unvalidated}];
+    if (!problem) {
+      problem = load_problem(config_, {channels, steps},
+                             is_unvalidated ? Checking{.is_off = true} : checking_);
+    }
     return problem;
   }
 
-  /// Where the caller chooses the channels, the row's traffic tells how many it chose.
-  std::optional<int> channels_of(const JobRecord& record) {
-    if (!config_.root().find("Stencil") || states_channels(config_)) return std::nullopt;
-    const auto one = bytes_of(*load({}, {}), record.job);
-    for (int channels = 2; one && channels <= max_channels; ++channels) {
-      if (record.bytes == *one * channels) return channels;
-    }
-    return std::nullopt;
-  }
-
   Config config_;
-  std::map<std::pair<std::optional<int>, std::optional<int>>, std::shared_ptr<const Problem>>
+  Checking checking_;
+  std::map<std::tuple<std::optional<int>, std::optional<int>, bool>, std::shared_ptr<const Problem>>
       problems_;
 };
 
 bool is_same_job(const Subject& a, const Subject& b) {
-  return a.problem == b.problem && a.job.size == b.job.size && a.job.alignment == b.job.alignment &&
-         a.row.record.gpu == b.row.record.gpu && a.row.record.cache == b.row.record.cache;
+  const auto key = [](const Subject& subject) {
+    const auto& record = subject.row.record;
+    return std::tie(record.problem.name, record.gpu, record.cache, subject.job.size,
+                    subject.job.steps, subject.job.alignment);
+  };
+  return key(a) == key(b) && a.problem->identity().content == b.problem->identity().content;
 }
 
 auto nearness(const Subject& subject) {
@@ -84,7 +87,7 @@ void add_or_replace(std::vector<Subject>& subjects, Subject subject) {
 }  // namespace
 
 Pairing pair_by_name(const std::vector<Winner>& rows, const std::vector<Config>& configs,
-                     const Expectation& expected) {
+                     const Expectation& expected, const Checking& checking) {
   std::set<std::string> recorded;
   for (const auto& row : rows) recorded.insert(row.record.problem.name);
 
@@ -97,7 +100,7 @@ Pairing pair_by_name(const std::vector<Winner>& rows, const std::vector<Config>&
             {config.name, RowStatus::missing, "it has no row; tune it, and check with --update"});
       continue;
     }
-    const auto& first = by_name.try_emplace(config.name, config).first->second.config();
+    const auto& first = by_name.try_emplace(config.name, config, checking).first->second.config();
     std::error_code not_files;
     if (first.origin != config.origin &&
         !std::filesystem::equivalent(first.origin, config.origin, not_files)) {
@@ -114,6 +117,7 @@ Pairing pair_by_name(const std::vector<Winner>& rows, const std::vector<Config>&
             {name, RowStatus::missing, "no config has this name; give it, or delete the row", row});
       continue;
     }
+    variants->second.check_config(row.record);
     const auto verdict = attempt([&] {
       add_or_replace(pairing.subjects, variants->second.subject_for(row));
       return Verdict{};

@@ -5,6 +5,7 @@
 
 #include "check/finding.hpp"
 #include "config/config.hpp"
+#include "t1/checking.hpp"
 
 namespace stenciltune::core {
 
@@ -29,7 +30,7 @@ struct Expectation {
 /// Pairs rows with configs by name. Of rows that are one job under several versions of a stencil,
 /// the templates or NVRTC, only the one nearest to today's is taken.
 Pairing pair_by_name(const std::vector<Winner>& rows, const std::vector<Config>& configs,
-                     const Expectation& expected);
+                     const Expectation& expected, const Checking& checking = {});
 
 /// The subject's row with today's problem, compiler and fitted configuration, and no code yet.
 Winner present_row(const Subject& subject, const Gpu& gpu);

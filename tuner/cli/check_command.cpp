@@ -5,6 +5,7 @@
 #include "check/check.hpp"
 #include "check/comparison.hpp"
 #include "cli/check_report.hpp"
+#include "cli/checking_options.hpp"
 #include "cli/commands.hpp"
 #include "cli/options.hpp"
 #include "cli/output.hpp"
@@ -17,6 +18,7 @@ namespace fs = std::filesystem;
 
 struct Options {
   CommonOptions common;
+  CheckingOptions checking;
   std::string baseline;
   std::vector<std::string> configs;
   std::vector<std::string> sizes;
@@ -162,7 +164,8 @@ ExitStatus run(const Options& given) {
     add_new_rows(rows, configs, report.device, given.common.open_store(Access::read));
   const auto selected =
       select_rows(rows, given, session ? std::optional(report.device) : std::nullopt, report);
-  const auto pairing = pair_by_name(selected, configs, expectation_of(given));
+  const auto pairing =
+      pair_by_name(selected, configs, expectation_of(given), given.checking.checking());
   {
     ProgressLine line;
     const auto show = [&](const std::string& text) { line.show(text); };
@@ -197,6 +200,7 @@ void declare_check(const Command& program) {
   command.option("--format", "NAME", options.format, "table (default), json, junit or markdown");
   command.option("--junit", "FILE", options.junit_file, "Also write JUnit XML there");
   command.option("--markdown", "FILE", options.markdown_file, "Also write Markdown there");
+  options.checking.declare_tolerances(command);
   options.common.declare_store(command);
   command.examples({"stenciltune check --baseline baseline.json my-stencils/ --junit check.xml",
                     "stenciltune check --baseline baseline.json my-stencils/ --device cpu"});

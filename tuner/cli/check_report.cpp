@@ -41,6 +41,8 @@ std::string job_text(const Finding& finding) {
   if (!finding.before) return "-";
   const auto& record = finding.before->record;
   auto text = to_string(record.job.size);
+  if (record.problem.channels.value_or(1) > 1)
+    text += fmt::format(", {} channels", *record.problem.channels);
   if (record.job.steps > 1) text += fmt::format(", {} steps", record.job.steps);
   if (record.job.alignment != full_alignment)
     text += fmt::format(", aligned to {}", record.job.alignment);

@@ -38,6 +38,8 @@ struct ProblemIdentity {
   /// and a hash of its reference and tolerances follow, since verdicts hold under those alone.
   std::string code_version;
   Validation validation = Validation::exact;
+  /// Where the caller chose them, so that the problem can be made again from its edited config.
+  std::optional<int> channels = {};
 };
 
 /// All that tuning knows of a stencil or of a user's kernel. It may be used from many threads.

@@ -20,7 +20,7 @@ const std::string job_id =
 // The columns outside the keys. Merging compares them in this order, so the date comes first.
 const std::string job_values =
     "tuned_at, name, architecture, driver_version, bytes, copy_ms, floor_ms, plain_ms, "
-    "arithmetic_ms, validation";
+    "arithmetic_ms, validation, channels";
 const std::string trial_values =
     "tried_at, confirmed, status, reason, time_ms, spread, registers, spill_bytes, shared_bytes, "
     "code_hash";
@@ -86,7 +86,8 @@ JobRecord job_in(const Statement& row) {
   const auto cache = parse_cache(text("cache"));
   const auto origin = parse_origin(text("origin"));
   const auto validation = parse_validation(text("validation"));
-  return {{text("name"), text("problem"), text("code_version"), validation},
+  return {{text("name"), text("problem"), text("code_version"), validation,
+           optional_column<int>(row, "channels")},
           text("gpu"),
           {{integer("width"), integer("height"), integer("depth")},
            integer("steps"),
@@ -121,7 +122,8 @@ int save_job(SQLite::Database& db, const JobRecord& r, Keep keep) {
                                    for_columns(columns, "?"), on_conflict(job_values, keep)));
   Binder(upsert).key(r)(r.tuned_at, r.problem.name, r.architecture, r.driver_version, r.bytes,
                         r.baseline.copy_ms, r.baseline.floor_ms, r.baseline.plain_ms,
-                        r.baseline.arithmetic_ms, to_string(r.problem.validation));
+                        r.baseline.arithmetic_ms, to_string(r.problem.validation),
+                        r.problem.channels);
   return upsert.exec();
 }
 

@@ -34,6 +34,7 @@ std::string line_of(const Winner& winner) {
   put("gpu", record.gpu);
   put("size", to_string(record.job.size));
   put("steps", record.job.steps);
+  if (record.problem.channels) put("channels", *record.problem.channels);
   if (record.origin != Origin::measured) put("origin", to_string(record.origin));
   if (record.problem.validation != Validation::exact)
     put("validation", to_string(record.problem.validation));
@@ -101,6 +102,7 @@ Winner winner_in(const Field& field) {
     record.problem.content = text("problem");
     record.problem.code_version = text("code_version");
     if (field.find("validation")) record.problem.validation = parse_validation(text("validation"));
+    if (field.find("channels")) record.problem.channels = integer("channels", 1);
     record.gpu = text("gpu");
     record.job = {parse_size(text("size")), integer("steps", 1), integer("alignment", 1)};
     record.cache = parse_cache(text("cache"));

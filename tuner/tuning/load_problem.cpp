@@ -5,6 +5,22 @@
 
 namespace stenciltune::core {
 
+namespace {
+
+/// A stencil whose results say which channels its caller chose.
+class StencilWithChannels : public StencilProblem {
+ public:
+  using StencilProblem::StencilProblem;
+
+  ProblemIdentity identity() const override {
+    auto identity = StencilProblem::identity();
+    identity.channels = stencil().channels;
+    return identity;
+  }
+};
+
+}  // namespace
+
 std::unique_ptr<Problem> load_problem(const Config& config, const Overrides& overrides,
                                       const Checking& checking) {
   if (config.root().find("KernelSpecification")) {
@@ -12,6 +28,7 @@ std::unique_ptr<Problem> load_problem(const Config& config, const Overrides& ove
       config.root().reject("it has both a Stencil and a KernelSpecification; keep one");
     return std::make_unique<KernelProblem>(config, overrides, checking);
   }
+  if (overrides.channels) return std::make_unique<StencilWithChannels>(config, overrides);
   return std::make_unique<StencilProblem>(config, overrides);
 }
 
