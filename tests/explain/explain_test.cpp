@@ -146,7 +146,8 @@ while [ "$1" != --metrics ]; do shift; done
 echo '"ID","Kernel Name","Metric Name","Metric Unit","Metric Value"'
 for id in 0 1; do
   for name in $(echo "$2" | tr , ' '); do
-    case $name in *l1tex2xbar*) value=$id,234,000 ;; dram*) value=n/a ;; *) value=50 ;; esac
+    case $name in *l1tex2xbar*) value=$id,234,000 ;; dram*) value=n/a ;;
+      *inst_executed*) value=${id}00 ;; *) value=50 ;; esac
     echo "\"$id\",\"f(int, int)\",\"$name\",\"\",\"$value\""
   done
 done)");
@@ -154,6 +155,9 @@ done)");
   EXPECT_EQ(result["l1_to_l2_bytes"], 8 * 1024 * 64);
   EXPECT_EQ(result["counters"]["l1_to_l2_bytes"], 234'000);
   EXPECT_EQ(result["vs"]["counters"]["l1_to_l2_bytes"], 1'234'000);
+  EXPECT_THAT(result["notes"].dump(), HasSubstr("L1 merged some stores"));
+  EXPECT_TRUE(result["counters"]["load_used_share"].is_null()) << "its loads are asynchronous";
+  EXPECT_EQ(result["vs"]["counters"]["load_used_share"], 1.0 / 32);
   EXPECT_EQ(result["counters"]["occupancy"], 0.5);
   EXPECT_TRUE(result["counters"]["dram_bytes"].is_null());
 }
@@ -173,7 +177,7 @@ class GpuExplain : public GpuTest, public Explainer {};
 
 TEST_F(GpuExplain, ComputedStoresAgreeWithTheCounters) {
   for (const std::string job :
-       {"heat3d --size 256x256x256", "sobel_x --size 4095x4095", "jacobi --size 4096x4096"}) {
+       {"heat3d --size 256x256x256", "conv3 --size 4096x4096", "jacobi --size 4096x4096"}) {
     const auto result = json(job + " --counters");
     if (result["counters"].is_null()) GTEST_SKIP() << result["notes"];
     for (const auto& one : {result, result["vs"]}) {

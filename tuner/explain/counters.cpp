@@ -38,6 +38,10 @@ Counters counters_from(const Metrics& metrics) {
     traffic.bank_conflicts +=
         count("l1tex__data_bank_conflicts_pipe_lsu_mem_shared_op_" + op + ".sum");
   }
+  // Asynchronous copies to shared memory count among the requests and sectors, but not the bytes.
+  if (count("smsp__sass_inst_executed_op_global_ld.sum") < 0.9 * traffic.loads.requests ||
+      traffic.loads.used_bytes < traffic.loads.sectors)
+    traffic.loads.used_bytes = std::numeric_limits<double>::quiet_NaN();
   traffic.l1_to_l2_bytes = count("l1tex__m_l1tex2xbar_write_bytes.sum");
   traffic.l2_to_l1_bytes = count("l1tex__m_xbar2l1tex_read_bytes.sum");
   counters.dram_bytes = metrics("dram__bytes.sum");

@@ -143,6 +143,12 @@ void Inquiry::count(const Path& program, std::optional<int> device) {
       auto& counters = counted[i]->counters.emplace(all[i]);
       counters.traffic = repeated(counters.traffic, counted[i]->passes);
       if (counters.dram_bytes) *counters.dram_bytes *= counted[i]->passes;
+      const auto& traced = counted[i]->traced;
+      if (traced && counters.traffic.l1_to_l2_bytes < 0.95 * traced->l1_to_l2_bytes) {
+        note(
+            "L1 merged some stores that followed each other closely. The computed L1-to-L2 writes "
+            "are those with no merging.");
+      }
     }
   });
 }

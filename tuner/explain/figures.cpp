@@ -1,5 +1,7 @@
 #include "explain/figures.hpp"
 
+#include <cmath>
+
 #include "base/text.hpp"
 #include "stencil/stencil_problem.hpp"
 
@@ -9,10 +11,11 @@ namespace {
 using Unit = Figure::Unit;
 using Number = std::optional<double>;
 
-/// `get(*source)`, if there is a source.
+/// `get(*source)`, if there is a source and that is a number.
 template <class Source, class Get>
 Number from(const std::optional<Source>& source, const Get& get) {
-  return source ? Number(std::invoke(get, *source)) : std::nullopt;
+  const auto number = source ? Number(std::invoke(get, *source)) : std::nullopt;
+  return number && !std::isnan(*number) ? number : std::nullopt;
 }
 
 /// Of one pass.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 #include "explain/figures.hpp"
 #include "stencil/default_space.hpp"
@@ -106,7 +107,11 @@ class Examiner {
 
   void examine_stores(const Traffic& traffic) {
     const auto& stores = traffic.stores;
-    if (stores.used_share() > 0.8) return;
+    const auto& counters = evidence_.counters;
+    const double written = counters ? counters->traffic.l1_to_l2_bytes : traffic.l1_to_l2_bytes;
+    if (stores.used_bytes >= 0.8 * written) return;
+    // A tile in registers is stored in a burst, of which L1 merges a part.
+    const double unmerged_share = counters || policy_.use_registers == 0 ? 1 : 0.6;
     std::vector<Configuration> remedies;
     if (stencil_ != nullptr) {
       const int run_bytes = tiling_.run * size_of(stencil_->stencil().outputs.front().type);
@@ -121,17 +126,18 @@ class Examiner {
       remedies.push_back(full_width());
     }
     found_.push_back(
-        {Limit::partial_stores, traffic.l1_to_l2_bytes / copied_bytes_,
+        {Limit::partial_stores, unmerged_share * written / copied_bytes_,
          fmt::format("a store request touches {:.1f} sectors and fills {:.0f}% of each, and L1 "
-                     "passes every one on, so L2 takes {} for {} of results",
+                     "writes through, so L2 takes {}{} for {} of results",
                      stores.sectors_a_request(), 100 * stores.used_share(),
-                     format_bytes(traffic.l1_to_l2_bytes), format_bytes(stores.used_bytes)),
+                     counters ? "" : "up to ", format_bytes(written),
+                     format_bytes(stores.used_bytes)),
          remedies, "have neighbouring lanes store neighbouring addresses"});
   }
 
   void examine_loads(const Traffic& traffic) {
     const auto& [requests, sectors, used_bytes] = traffic.loads;
-    if (requests == 0) return;
+    if (requests == 0 || std::isnan(used_bytes)) return;
     const double cycles =
         std::max(requests, sectors / l1_sectors_a_cycle) +
         std::max(traffic.stores.requests, traffic.stores.sectors / l1_sectors_a_cycle);
@@ -167,11 +173,12 @@ class Examiner {
     }
     if (policy_.use_shmem == 0 || policy_.two_stages != 0) return;
     // Its cost adds to the loads' own, since the barrier keeps the two apart.
-    found_.push_back({Limit::staging,
-                      1 + weight,
-                      "a block copies its tile to shared memory and waits at a barrier before it "
-                      "computes, for reuse that L1 and registers give without waiting",
-                      {settings({{"use_shmem", 0}})}});
+    found_.push_back(
+        {Limit::staging,
+         1 + weight,
+         "a block spends instructions on copying its tile there and waits at a barrier, "
+         "for reuse that L1 and registers give with neither",
+         {settings({{"use_shmem", 0}})}});
   }
 
   void examine_arithmetic() {

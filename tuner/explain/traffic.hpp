@@ -14,11 +14,11 @@ inline constexpr int sector_bytes = 32;
 struct Accesses {
   double requests = 0;
   double sectors = 0;     ///< Counted once for each request that touches them.
-  double used_bytes = 0;  ///< Of those sectors.
+  double used_bytes = 0;  ///< Of those sectors. NaN if the counters miss some.
 
   double sectors_a_request() const { return requests > 0 ? sectors / requests : 0; }
   double used_share() const {
-    return sectors > 0 ? std::min(1.0, used_bytes / (sectors * sector_bytes)) : 1;
+    return sectors > 0 ? std::min(used_bytes / (sectors * sector_bytes), 1.0) : 1;
   }
 };
 
@@ -37,8 +37,9 @@ struct Traffic {
   double l1_hit_share() const;
 };
 
-/// The traffic of one block's requests. L1 writes through, so each sector of each store goes to
-/// L2; it fetches each loaded sector once for the block.
+/// The traffic of one block's requests. L1 fetches each loaded sector once for the block, and
+/// writes each sector of each store through to L2. That is the most: a GPU merges some stores that
+/// follow each other closely, depending on their timing.
 Traffic traffic_of_block(std::span<const WarpRequest> requests);
 
 /// The traffic of all of a program's launches. Of a large grid it traces a sample, in which the
