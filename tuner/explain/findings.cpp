@@ -233,7 +233,7 @@ class Examiner {
     }
     const auto& stencil = stencil_->stencil();
     const int columns = policy_.use_registers == 0
-                            ? 1
+                            ? tiling_.run
                             : tiling_.run * tiling_.repeats * tiling_.across *
                                   std::max(tiling_.along, policy_.prefetch);
     const int bytes = columns * (bytes_a_column(stencil.inputs) + bytes_a_column(stencil.outputs));
