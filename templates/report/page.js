@@ -31,7 +31,7 @@ function showWinners() {
   const shown = jobs.filter((job) =>
     words.every((word) => `${job.name} ${job.gpu} ${sizeOf(job)}`.toLowerCase().includes(word)));
   const columns = [
-    { title: "Name", value: (job) => job.name },
+    { title: "Name", value: (job) => job.name + (job.validation === "none" ? " (not validated)" : "") },
     { title: "GPU", value: (job) => job.gpu + (job.origin === "measured" ? "" : ` (${job.origin})`) },
     { title: "Size", value: sizeOf },
     { title: "Winner", value: bestTime, render: formatTime, isNumber: true },

@@ -28,6 +28,8 @@ TEST_F(T1Tuning, UnvalidatedResultsStayMarkedAndAreNotReused) {
   const FakeGpu gpu;
   EXPECT_THAT(run("tune", {"--no-validate"}).output, HasSubstr("NOT VALIDATED"));
   EXPECT_THAT(run("query").output, AllOf(HasSubstr("NOT VALIDATED"), Not(HasSubstr("stale"))));
+  EXPECT_THAT(run_cli({"db", "list", "--db", folder.path() / "results.db"}).output,
+              HasSubstr("NOT VALIDATED"));
   const std::string file = folder.path() / "winners.json";
   const std::string other = folder.path() / "other.db";
   write_file(file, run_cli({"db", "export", "--db", folder.path() / "results.db"}).output);

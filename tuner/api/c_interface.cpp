@@ -148,6 +148,7 @@ struct OwnedMatch : stenciltune_match {
     tuned_gpu = source.tuned_gpu.c_str();
     tuned_size = {source.tuned_size.width, source.tuned_size.height, source.tuned_size.depth};
     is_stale = source.is_stale ? 1 : 0;
+    is_unvalidated = source.is_unvalidated ? 1 : 0;
   }
 
   Match source;

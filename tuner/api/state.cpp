@@ -46,6 +46,7 @@ Match to_public(const core::Match& found, const core::Launch& first) {
   match.tuned_gpu = record.gpu;
   match.tuned_size = record.job.size;
   match.is_stale = found.is_stale;
+  match.is_unvalidated = record.problem.validation == core::Validation::none;
   return match;
 }
 

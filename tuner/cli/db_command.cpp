@@ -68,6 +68,7 @@ Row row_of(const Winner& winner) {
   } else if (!trial.is_confirmed) {
     notes.emplace_back("(unconfirmed)");
   }
+  if (record.problem.validation == Validation::none) notes.emplace_back("(NOT VALIDATED)");
   if (record.cache == Cache::warm) notes.emplace_back("(warm cache)");
   return {record.problem.name,
           record.gpu,

@@ -88,6 +88,7 @@ Json json_of(const JobRecord& record) {
           {"steps", record.job.steps},
           {"cache", to_string(record.cache)},
           {"origin", to_string(record.origin)},
+          {"validation", to_string(record.problem.validation)},
           {"tunedAt", record.tuned_at},
           {"floor", rounded(record.baseline.floor_ms)},
           {"plain", rounded(record.baseline.plain_ms)}};

@@ -51,7 +51,8 @@ struct Match {
   std::optional<double> floor_ms = {};
   std::string tuned_gpu = {};
   Size tuned_size = {};
-  bool is_stale = false;  ///< The kernel's source has changed since.
+  bool is_stale = false;        ///< The kernel's source has changed since.
+  bool is_unvalidated = false;  ///< A user's own kernel was tuned with `--no-validate`.
 };
 
 /// Such as "block_size_x=32 block_size_y=8".

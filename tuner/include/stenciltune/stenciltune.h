@@ -123,6 +123,7 @@ typedef struct stenciltune_match {
   const char* tuned_gpu;    /* Empty for a default. */
   stenciltune_size tuned_size;
   int is_stale;
+  int is_unvalidated; /* A user's own kernel was tuned with --no-validate. */
 } stenciltune_match;
 
 typedef struct stenciltune_image_description {

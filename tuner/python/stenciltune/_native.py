@@ -103,7 +103,7 @@ class Match(Structure):
         *_all(c_double, "time_ms floor_ms"),
         ("tuned_gpu", c_char_p),
         ("tuned_size", Size),
-        ("is_stale", c_int),
+        *_all(c_int, "is_stale is_unvalidated"),
     )
 
 

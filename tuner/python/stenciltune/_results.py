@@ -26,6 +26,7 @@ class Match:
     tuned_gpu: str | None
     tuned_size: tuple[int, int, int] | None
     is_stale: bool
+    is_unvalidated: bool
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,7 @@ def take_match(pointer: Any) -> Match:
         to_text(found.tuned_gpu) or None,
         (size.width, size.height, size.depth) if found.tuned_gpu else None,
         bool(found.is_stale),
+        bool(found.is_unvalidated),
     )
     _native.api.stenciltune_match_free(pointer)
     return match
