@@ -5,7 +5,9 @@
 // BASELINE holds rows of the catalogue that were tuned on this GPU model. Each unchanged check
 // covers them all. A slowdown is planted in one row after another, by giving the winner an image
 // with 8% more rows while the row keeps its recorded time and calibration: the GPU really takes
-// longer. The checks share one process, or with `command` each is a run of `stenciltune check`.
+// longer, though by just 8% only where a winner's time follows the height, so read the changes
+// that are printed. The checks share one process, or with `command` each is a run of `stenciltune
+// check`.
 #include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
@@ -32,9 +34,12 @@ Path command_path() {
 
 std::vector<Judged> check_in_process(Session& session, const std::vector<Winner>& rows) {
   static const auto catalogue = load_configs(catalogue_names());
+  static std::map<std::string, std::vector<Subject>> paired;
+  auto& subjects = paired[format_winners(rows)];
+  if (subjects.empty()) subjects = pair_by_name(rows, catalogue, {}).subjects;
   std::vector<Judged> judged;
-  for (const auto& finding : check_on_gpu(session, pair_by_name(rows, catalogue, {}).subjects,
-                                          default_threshold, [](const std::string&) {}))
+  for (const auto& finding :
+       check_on_gpu(session, subjects, default_threshold, [](const std::string&) {}))
     judged.push_back({to_string(finding.status), finding.change.value_or(0), finding.measurements});
   return judged;
 }

@@ -35,10 +35,12 @@ class RowCheck {
       const auto& configuration = finding_.now->trial.configuration;
       program_ = start(configuration, short_job_);
       session_.compile(problem_.program(problem_.plain_configuration(), short_job_).source);
-      for (const auto& job : problem_.awkward_jobs()) {
-        auto compiling = start(problem_.fitted(configuration, session_.gpu(), job), job);
-        awkward_.emplace_back(std::move(compiling), problem_.workload(job));
-      }
+      const auto jobs = problem_.awkward_jobs();
+      awkward_.resize(jobs.size());
+      parallel_for(jobs.size(), [&](std::size_t i) {
+        awkward_[i].first = start(problem_.fitted(configuration, session_.gpu(), jobs[i]), jobs[i]);
+        awkward_[i].second = problem_.workload(jobs[i]);
+      });
       return Verdict{};
     });
   }

@@ -184,10 +184,13 @@ Trial GpuRunner::confirm(Trial trial) {
   trial.verdict = checks_.check_all(trial.configuration, timeout_seconds_);
   if (trial.verdict.is_correct() && job_.steps != short_job_.steps &&
       is_timed_in_full(job_, trial.timing.time_ms)) {
-    const auto reply = slot_.time({executable_of(prepare(trial.configuration, job_))}, {cache_, 3},
-                                  0, first_timeout_seconds);
+    const auto reply = slot_.time({executable_of(prepare(trial.configuration, job_))},
+                                  {.cache = cache_, .samples = 3, .with_arithmetic = true}, 0,
+                                  first_timeout_seconds);
     trial.verdict = reply.verdict;
     if (reply.verdict.is_correct()) trial.timing = reply.timings[0];
+    // A long run lowers the clock, so the calibration must come from beside it.
+    if (reply.arithmetic.time_ms > 0) baseline_.arithmetic_ms = reply.arithmetic.time_ms;
   }
   trial.is_confirmed = trial.verdict.is_correct();
   return trial;
