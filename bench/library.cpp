@@ -33,29 +33,33 @@ void report(const std::string& what, double seconds) {
   std::fflush(stdout);
 }
 
-/// 2,000 jobs of 500 trials each, of which one in `share` is gaussian3's.
-void fill_database(const Path& file, int share) {
+void execute(const Path& file, const std::string& sql) {
+  SQLite::Database(file.string(), SQLite::OPEN_READWRITE)
+      .exec("PRAGMA synchronous = OFF; PRAGMA journal_mode = OFF;" + sql);
+}
+
+/// gaussian3 at 2,000 sizes, with 500 trials for each.
+void fill_database(const Path& file) {
   const StencilProblem problem(load_config("gaussian3"));
   const auto gpu = assumed_gpu();
   JobRecord record{problem.identity(), gpu.name, {frame}};
   record.architecture = gpu.architecture;
-  const Trial trial{.configuration = problem.starting_points(gpu, {frame}).front(), .timing = {1}};
-  Store(file, Access::write).save(record, std::array{trial});
-  // Varied copies of those two rows, in SQL, since saving each would take minutes.
-  SQLite::Database(file.string(), SQLite::OPEN_READWRITE)
-      .exec(fmt::format(R"(
-      PRAGMA synchronous = OFF; BEGIN;
-      CREATE TEMP VIEW counter AS WITH RECURSIVE up(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM up)
-        SELECT n FROM up;
-      CREATE TEMP TABLE j AS SELECT jobs.* FROM jobs, (SELECT n FROM counter LIMIT 2000);
-      CREATE TEMP TABLE t AS SELECT trials.* FROM trials, (SELECT n FROM counter LIMIT 1000000);
-      UPDATE j SET id = rowid, width = 640 + 16 * rowid, height = 480 + rowid,
-                   problem = iif(rowid % {0}, 'another ' || (rowid % {0}), problem);
-      UPDATE t SET id = rowid, job = (rowid + 499) / 500, time_ms = 1 + rowid % 499,
-                   configuration = json_set(configuration, '$.strip_length', rowid % 500);
-      DELETE FROM trials; DELETE FROM jobs;
-      INSERT INTO jobs SELECT * FROM j; INSERT INTO trials SELECT * FROM t; COMMIT)",
-                        share));
+  std::vector<Trial> trials(500, {problem.starting_points(gpu, {frame}).front()});
+  for (int i = 0; i < std::ssize(trials); ++i) {
+    trials[i].configuration["strip_length"] = i;
+    trials[i].timing.time_ms = 1 + i;
+  }
+  Store(file, Access::write).save(record, trials);
+  // The other jobs are copies made in SQL, since saving each would take minutes.
+  std::string sql =
+      "CREATE TEMP TABLE j AS SELECT * FROM jobs; CREATE TEMP TABLE t AS SELECT * FROM trials; "
+      "BEGIN;";
+  for (int job = 1; job < 2000; ++job) {
+    sql += R"(UPDATE j SET id = id + 1, width = width + 16, height = height + 1;
+              UPDATE t SET id = id + 500, job = job + 1;
+              INSERT INTO jobs SELECT * FROM j; INSERT INTO trials SELECT * FROM t;)";
+  }
+  execute(file, sql + "COMMIT");
 }
 
 /// The median of what new processes print, since only a new one does anything for the first time.
@@ -160,13 +164,13 @@ void run_all() {
     fmt::print("{}\n", error.what());
   }
   repeated_look_up(empty.path(), "repeated look-up, by a GPU's name", {.gpu = "H100"});
-  for (const int share : {20, 1}) {
-    const TemporaryFolder folder;
-    fill_database(folder.path() / "results.db", share);
-    report(fmt::format("first look-up in 1,000,000 trials, with {} sizes of the stencil",
-                       2000 / share),
-           in_new_processes("first-look-up", folder.path()));
-  }
+  const TemporaryFolder full;
+  fill_database(full.path() / "results.db");
+  report("first look-up in 1,000,000 trials, all of this stencil",
+         in_new_processes("first-look-up", full.path()));
+  execute(full.path() / "results.db", "UPDATE jobs SET problem = id % 20 WHERE id % 20 > 0");
+  report("first look-up in 1,000,000 trials, of 20 stencils",
+         in_new_processes("first-look-up", full.path()));
 }
 
 }  // namespace

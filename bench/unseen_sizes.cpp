@@ -11,7 +11,8 @@
 namespace stenciltune::core {
 namespace {
 
-constexpr std::array<Size, 4> tuned_sizes{{{1920, 1080}, {3840, 2160}, {8192, 8192}, {4095, 4095}}};
+constexpr std::array<Size, 6> tuned_sizes{
+    {{1920, 1080}, {3840, 2160}, {8192, 8192}, {1919, 1079}, {3839, 2159}, {8191, 8191}}};
 constexpr std::array<Size, 10> unseen_sizes{{{1024, 768},
                                              {1366, 768},
                                              {2560, 1440},

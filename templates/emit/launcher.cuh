@@ -3,7 +3,12 @@
 
 #include "stencil.cuh"
 
-namespace stenciltune::kernel {
+namespace stenciltune::host {
+
+using kernel::Image;
+using kernel::int64;
+using kernel::Launch;
+using kernel::warp_size;
 
 struct Rows {
   const void* first;
@@ -54,7 +59,7 @@ cudaError_t check_job(const Job<Stencil>& job) {
 
 /// One pass over the image, in parts where its grid would pass CUDA's limits.
 template <class Stencil, class Plan>
-cudaError_t launch_pass(const void* kernel, Launch<Stencil>& launch, cudaStream_t stream) {
+cudaError_t launch_pass(const void* function, Launch<Stencil>& launch, cudaStream_t stream) {
   constexpr unsigned max_grid = 65535;
   auto& geometry = launch.geometry;
   const auto runs = count_of(geometry.extent.column, Plan::columns) + Plan::extra_runs;
@@ -73,7 +78,7 @@ cudaError_t launch_pass(const void* kernel, Launch<Stencil>& launch, cudaStream_
       const dim3 grid(blocks.x, std::min(max_grid, blocks.y - y), std::min(max_grid, blocks.z - z));
       void* parameter = &launch;
       const auto result =
-          cudaLaunchKernel(kernel, grid, block, &parameter, Plan::shared_bytes, stream);
+          cudaLaunchKernel(function, grid, block, &parameter, Plan::shared_bytes, stream);
       if (result != cudaSuccess) return result;
     }
   }
@@ -85,10 +90,10 @@ template <class Stencil, class Plan>
 cudaError_t launch_job(void (*entry)(Launch<Stencil>), Launch<Stencil> launch,
                        const Job<Stencil>& job, cudaStream_t stream) {
   constexpr bool is_3d = Stencil::dimensions == 3;
-  const auto* kernel = reinterpret_cast<const void*>(entry);
+  const auto* function = reinterpret_cast<const void*>(entry);
   auto result = check_job<Stencil, Plan>(job);
   if (result == cudaSuccess && Plan::shared_bytes > 48 * 1024) {
-    result = cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+    result = cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                   Plan::shared_bytes);
   }
   if (result != cudaSuccess) return result;
@@ -112,11 +117,11 @@ cudaError_t launch_job(void (*entry)(Launch<Stencil>), Launch<Stencil> launch,
           image_at(is_scratch ? job.scratch[i] : job.outputs[i].first, job.outputs[i].pitch);
     }
     geometry.step_count = std::min(Plan::fused_steps, job.steps - geometry.step);
-    result = launch_pass<Stencil, Plan>(kernel, launch, stream);
+    result = launch_pass<Stencil, Plan>(function, launch, stream);
     if (result != cudaSuccess) break;
     geometry.step += geometry.step_count;
   }
   return result;
 }
 
-}  // namespace stenciltune::kernel
+}  // namespace stenciltune::host

@@ -6,6 +6,7 @@
 #include "cuda/device.hpp"
 #include "image/array.hpp"
 #include "problem/verdict.hpp"
+#include "runtime/context.hpp"
 #include "stencil/images.hpp"
 #include "stencil/read_stencil.hpp"
 #include "support/support.hpp"
@@ -148,10 +149,11 @@ TEST_F(GpuLaunch, NamesAWrongArgument) {
 TEST_F(GpuLaunch, RefusesHostMemory) {
   const Images images("gaussian3", {{16, 4}});
   const std::vector<std::uint8_t> host(64);
-  EXPECT_THAT(error_of([&] {
-                plain("gaussian3").launch({{host.data(), {16, 4}}}, images.outputs);
-              }),
-              HasSubstr("the input 'src' is host memory"));
+  const auto launch = [&] {
+    plain("gaussian3").launch({{host.data(), {16, 4}}}, images.outputs, images.stream.get());
+  };
+  EXPECT_THAT(error_of(launch), HasSubstr("the input 'src' is host memory"));
+  EXPECT_THAT(error_of([&] { images.stream.capture(launch); }), HasSubstr("is host memory"));
 }
 
 TEST_F(GpuLaunch, CompilesNothingAfterPrepare) {
@@ -188,6 +190,19 @@ TEST_F(GpuLargeLaunch, IsRightOnTallAndWideImages) {
     EXPECT_EQ(fault_of(blur, {{3, 600'000}, 1, 1}), "");
     EXPECT_EQ(fault_of(blur, {{600'000, 1}}), "");
   }
+}
+
+TEST_F(GpuLargeLaunch, IsCapturedWithMemoryThatTheGraphAllocates) {
+  const Images images("jacobi", {{64, 20}, 3}, {.steps = 3});
+  const auto graph = images.stream.capture([&] {
+    CUdeviceptr scratch = 0;
+    check(context_driver().cuMemAllocAsync(&scratch, 1 << 20, images.stream.get()), "allocating");
+    images.launch(plain("jacobi"), {{}, 3, std::bit_cast<void*>(scratch), 1 << 20});
+    check(context_driver().cuMemFreeAsync(scratch, images.stream.get()), "freeing");
+    images.launch(plain("jacobi"), {.steps = 3});
+  });
+  check(driver().cuGraphLaunch(graph.get(), images.stream.get()), "launching a graph");
+  EXPECT_EQ(images.fault(), "");
 }
 
 TEST_F(GpuLargeLaunch, FusesStepsWithARemainder) {

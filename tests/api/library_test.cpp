@@ -3,10 +3,12 @@
 #include <cmath>
 #include <stenciltune/stenciltune.hpp>
 
+#include "base/text.hpp"
 #include "runtime/bound_images.hpp"
 #include "runtime/kernel_cache.hpp"
+#include "runtime/lookup.hpp"
 #include "stencil/stencil_problem.hpp"
-#include "store/store.hpp"
+#include "store/winners_file.hpp"
 #include "support/fake_gpu.hpp"
 #include "support/support.hpp"
 
@@ -63,6 +65,46 @@ TEST_F(LibraryTest, MatchesByShapeAndNotOnlyByArea) {
   store(h100, 90, {1024, 1024}, 1);
   store(h100, 90, {32768, 64}, 2);
   EXPECT_EQ(pick({16384, 64}, h100), "nearest-size 2");
+}
+
+TEST_F(LibraryTest, ReshapesAWinnerForASmallerOrLessAlignedJob) {
+  store(h100, 90, {8192, 8192}, 4,
+        {{"tile_size_x", 16}, {"tile_size_y", 8}, {"load_bytes", 16}, {"store_bytes", 16}});
+  store(h100, 90, {8191, 8191}, 2);
+  const auto shape_at = [&](const Size& size) {
+    const auto found = stencil_.best(size, {h100}).configuration;
+    return std::array{found.integer("tile_size_x"), found.integer("tile_size_y"),
+                      found.integer("store_bytes"), found.integer("realign")};
+  };
+  EXPECT_THAT(shape_at({4096, 4096}), testing::ElementsAre(16, 8, 16, 0));
+  EXPECT_THAT(shape_at({640, 480}), testing::ElementsAre(16, 2, 16, 0));
+  EXPECT_THAT(shape_at({8200, 8192}), testing::ElementsAre(8, 8, 8, 0));
+}
+
+TEST_F(LibraryTest, PicksWhatReadingEveryWinnerWould) {
+  Random random(1);
+  const auto random_size = [&] {
+    return Size{1 + std::int64_t(random() % 64), 8L << random() % 8};
+  };
+  for (int mark = 1; mark <= 12; ++mark)
+    store(mark % 3 == 0 ? h100 : "Tesla T4", mark % 3 == 0 ? 90 : 75, random_size(), mark);
+  const StencilProblem problem(parse_config(difference, "difference"));
+  const auto all = known_winners(problem, Store(database_, Access::read));
+  for (const auto* gpu : {"H100", "T4", "A100"}) {
+    for (int round = 0; round < 20; ++round) {
+      const auto job = problem.job(random_size());
+      EXPECT_EQ(stencil_.best(job.size, {gpu}).configuration.values(),
+                look_up(all, problem, gpu_model(gpu), job, Cache::cold).configuration);
+    }
+  }
+}
+
+TEST(ShippedWinners, AreAllFoundByTheirProblem) {
+  std::map<std::string, std::vector<Winner>> by_problem{{content_hash("no problem"), {}}};
+  for (const auto& winner : shipped_winners())
+    by_problem[winner.record.problem.content].push_back(winner);
+  for (const auto& [content, winners] : by_problem)
+    EXPECT_EQ(format_winners(shipped_winners(content)), format_winners(winners));
 }
 
 TEST_F(LibraryTest, AnswersForAnyName) {

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "cuda/device.hpp"
-#include "runtime/named_gpu.hpp"
 #include "tuning/load_problem.hpp"
 
 namespace stenciltune {
@@ -114,15 +113,14 @@ Stencil::State::Key Stencil::State::key(const Variant& variant, const core::Job&
           job.alignment};
 }
 
-std::shared_ptr<const std::vector<core::KnownWinner>> Stencil::State::winners(
-    const Variant& variant) {
+std::shared_ptr<const core::WinnerIndex> Stencil::State::winners(const Variant& variant) {
   return winners_.get({library_->generation.load(), variant.channels}, [&] {
-    return core::known_winners(*variant.problem, {library_->database, core::Access::read});
+    return core::WinnerIndex(*variant.problem, {library_->database, core::Access::read});
   });
 }
 
 core::Gpu Stencil::State::gpu(const Variant& variant, const std::string& name, int device) {
-  if (!name.empty()) return core::named_gpu(name, *winners(variant));
+  if (!name.empty()) return winners(variant)->gpu_named(name);
   return *devices_.get(device, [&] { return core::describe_gpu(device); });
 }
 
@@ -131,7 +129,7 @@ std::shared_ptr<const Match> Stencil::State::match(const Variant& variant, const
   return matches_.get({key(variant, job, device), gpu_name}, [&] {
     const auto& problem = *variant.problem;
     const auto target = gpu(variant, gpu_name, device);
-    auto found = core::look_up(*winners(variant), problem, target, job, library_->cache);
+    auto found = winners(variant)->look_up(target, job, library_->cache);
     if (!settings_.empty()) {
       auto adapted = problem.with_settings(found.configuration, settings_, target, job);
       // The stored time is not that of another configuration.

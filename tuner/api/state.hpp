@@ -6,8 +6,8 @@
 #include <tuple>
 
 #include "runtime/launcher.hpp"
-#include "runtime/lookup.hpp"
 #include "runtime/memo.hpp"
+#include "runtime/winner_index.hpp"
 
 namespace stenciltune {
 
@@ -55,7 +55,7 @@ class Stencil::State {
   /// The generation, the device, the channels, and the job.
   using Key = std::array<std::int64_t, 8>;
   Key key(const Variant& variant, const core::Job& job, int device) const;
-  std::shared_ptr<const std::vector<core::KnownWinner>> winners(const Variant& variant);
+  std::shared_ptr<const core::WinnerIndex> winners(const Variant& variant);
 
   std::shared_ptr<Library::State> library_;
   core::Config config_;
@@ -64,7 +64,7 @@ class Stencil::State {
   Description description_;
   core::Memo<int, Variant> other_variants_;
   core::Memo<int, core::Gpu> devices_;
-  core::Memo<std::pair<std::uint64_t, int>, std::vector<core::KnownWinner>> winners_;
+  core::Memo<std::pair<std::uint64_t, int>, core::WinnerIndex> winners_;
   core::Memo<std::pair<Key, std::string>, Match> matches_;
   core::Memo<Key, core::Launcher> launchers_;
 };

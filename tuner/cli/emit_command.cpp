@@ -5,7 +5,7 @@
 #include "cli/commands.hpp"
 #include "cli/options.hpp"
 #include "runtime/emit.hpp"
-#include "runtime/named_gpu.hpp"
+#include "runtime/winner_index.hpp"
 
 namespace stenciltune::cli {
 namespace {
@@ -32,10 +32,10 @@ ExitStatus run(const Options& given) {
     refuse("{}: is your own kernel; 'query' gives its parameters", config.origin);
   const StencilProblem problem(config, given.common.overrides());
   const auto job = problem.job(given.size ? parse_size(*given.size) : problem.sizes().front());
-  const auto winners = known_winners(problem, given.common.open_store(Access::read));
+  const WinnerIndex winners(problem, given.common.open_store(Access::read));
   const auto gpu =
-      given.common.gpu_name ? named_gpu(*given.common.gpu_name, winners) : given.common.gpu();
-  const auto match = look_up(winners, problem, gpu, job, given.common.cache());
+      given.common.gpu_name ? winners.gpu_named(*given.common.gpu_name) : given.common.gpu();
+  const auto match = winners.look_up(gpu, job, given.common.cache());
   const auto source = emit_source(
       problem, problem.with_settings(match.configuration, parse_settings(given.settings), gpu, job),
       job, given.function.value_or(function_for(config.name)));

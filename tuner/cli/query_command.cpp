@@ -4,7 +4,7 @@
 #include "cli/commands.hpp"
 #include "cli/options.hpp"
 #include "cli/output.hpp"
-#include "runtime/named_gpu.hpp"
+#include "runtime/winner_index.hpp"
 #include "tuning/load_problem.hpp"
 
 namespace stenciltune::cli {
@@ -62,10 +62,10 @@ void print_match(const Match& match) {
 ExitStatus run(const Options& given) {
   const auto problem = load_problem(load_config(given.config), given.common.overrides());
   const auto job = problem->job(given.size ? parse_size(*given.size) : problem->sizes().front());
-  const auto winners = known_winners(*problem, given.common.open_store(Access::read));
+  const WinnerIndex winners(*problem, given.common.open_store(Access::read));
   const auto& name = given.common.gpu_name;
-  const auto gpu = name ? named_gpu(*name, winners) : given.common.gpu();
-  const auto match = look_up(winners, *problem, gpu, job, given.common.cache());
+  const auto gpu = name ? winners.gpu_named(*name) : given.common.gpu();
+  const auto match = winners.look_up(gpu, job, given.common.cache());
   given.common.json ? print_json(json_of(match)) : print_match(match);
   return done;
 }

@@ -164,9 +164,9 @@ std::optional<int> BoundImages::device(CUstream stream) const {
   std::optional<int> found;
   for (std::size_t slot = 0; slot < slots() + (scratch_ != 0 ? 1 : 0); ++slot) {
     const auto name = [&] { return slot < slots() ? name_at(slot) : "the scratch memory"; };
-    const auto kind = kind_of_memory(slot < slots() ? places_[slot].address : scratch_);
-    // What a graph allocates has no memory behind it until the graph runs.
-    if (!kind.is_known && !is_capturing(stream))
+    const auto address = slot < slots() ? places_[slot].address : scratch_;
+    const auto kind = kind_of_memory(address);
+    if (!kind.is_known && !may_belong_to_graph(address, stream))
       refuse("{} is host memory, or has been freed; it must be in GPU memory", name());
     if (found && kind.device && kind.device != found)
       refuse("{} is on GPU {}, but the images before it are on GPU {}", name(), *kind.device,

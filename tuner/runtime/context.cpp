@@ -1,6 +1,10 @@
 #include "runtime/context.hpp"
 
+#include <sys/uio.h>
+#include <unistd.h>
+
 #include <array>
+#include <bit>
 
 namespace stenciltune::core {
 
@@ -29,10 +33,14 @@ MemoryKind kind_of_memory(std::uint64_t address) {
   return {type != 0, is_local ? std::optional(device) : std::nullopt};
 }
 
-bool is_capturing(CUstream stream) {
+bool may_belong_to_graph(std::uint64_t address, CUstream stream) {
   auto status = CU_STREAM_CAPTURE_STATUS_NONE;
   context_driver().cuStreamIsCapturing(stream, &status);
-  return status != CU_STREAM_CAPTURE_STATUS_NONE;
+  if (status == CU_STREAM_CAPTURE_STATUS_NONE) return false;
+  char byte = 0;  // If the host can read it, it is the host's.
+  const iovec to{&byte, 1};
+  const iovec from{std::bit_cast<void*>(address), 1};
+  return process_vm_readv(getpid(), &to, 1, &from, 1, 0) != 1;
 }
 
 ContextScope::ContextScope(std::optional<int> wanted) {

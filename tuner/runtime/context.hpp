@@ -32,7 +32,8 @@ struct MemoryKind {
 };
 MemoryKind kind_of_memory(std::uint64_t address);
 
-bool is_capturing(CUstream stream);
+/// What a graph allocates while it is captured is unknown to CUDA until the graph runs.
+bool may_belong_to_graph(std::uint64_t address, CUstream stream);
 
 /// Keeps the caller's context if that is on the wanted GPU, or if any will do. Otherwise the GPU's
 /// primary context is current for as long as this exists.

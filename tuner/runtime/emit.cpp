@@ -62,14 +62,14 @@ int required_alignment(const PreparedStencil& prepared, const Policy& policy, Jo
 
 std::string plan_text(const PreparedStencil& prepared, const Policy& policy, int alignment) {
   const auto tiling = tiling_of(prepared, policy);
-  return fmt::format(R"(namespace stenciltune::kernel {{
+  return fmt::format(R"(namespace stenciltune::host {{
 struct Plan {{
   static constexpr int block_x = {}, block_y = {}, block_z = {}, shared_bytes = {};
   static constexpr int columns = {}, across = {}, along = {};  // That a thread covers.
   static constexpr int extra_runs = {}, owning_lanes = {}, strip_length = {}, fused_steps = {};
   static constexpr int alignment = {}, max_extent = {}, max_steps = {};
 }};
-}}  // namespace stenciltune::kernel
+}}  // namespace stenciltune::host
 )",
                      policy.block_size_x, policy.block_size_y, policy.block_size_z,
                      shared_bytes_of(prepared, policy), tiling.run * tiling.repeats, tiling.across,
@@ -141,10 +141,11 @@ std::string launcher_body(const Stencil& stencil) {
   for (std::size_t i = 0; i < stencil.arguments.size(); ++i)
     arguments += argument_text(stencil.arguments[i], i);
   return fmt::format(R"(  namespace k = stenciltune::kernel;
+  namespace h = stenciltune::host;
   k::Launch<k::Stencil> launch{{}};
-{}  const k::Job<k::Stencil> job{{
+{}  const h::Job<k::Stencil> job{{
       {{{}}}, {{{}}}, {{{}}}, width, height, depth, {}}};
-  return k::launch_job<k::Stencil, k::Plan>(k::stencil_kernel, launch, job, stream);
+  return h::launch_job<k::Stencil, h::Plan>(k::stencil_kernel, launch, job, stream);
 )",
                      arguments, rows("in", stencil.inputs), rows("out", stencil.outputs),
                      join(scratch, ", "), stencil.has_feeds() ? "steps" : "1");

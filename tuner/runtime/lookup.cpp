@@ -1,44 +1,14 @@
 #include "runtime/lookup.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 
 #include "base/names.hpp"
+#include "runtime/distance.hpp"
+#include "runtime/rescale.hpp"
 #include "store/winners_file.hpp"
 
 namespace stenciltune::core {
-namespace {
-
-double octaves_apart(double a, double b) { return std::fabs(std::log2(a / b)); }
-
-/// By each extent, and not only by area. Alignment and fused steps change the kind of kernel that
-/// wins, so they count for more than a size does.
-double job_distance(const JobRecord& record, const Job& job, Cache cache) {
-  constexpr double most_fused_steps = 24;
-  const auto& a = record.job.size;
-  const auto& b = job.size;
-  const auto apart = [](std::int64_t x, std::int64_t y) {
-    return octaves_apart(static_cast<double>(x), static_cast<double>(y));
-  };
-  const bool same_class =
-      (record.job.alignment == full_alignment) == (job.alignment == full_alignment);
-  return apart(a.width, b.width) + apart(a.height, b.height) + apart(a.depth, b.depth) +
-         (same_class ? 0 : 4) + 0.1 * apart(record.job.alignment, job.alignment) +
-         0.01 * apart(record.job.steps, job.steps) +
-         4 * octaves_apart(std::min<double>(record.job.steps, most_fused_steps),
-                           std::min<double>(job.steps, most_fused_steps)) +
-         (record.cache == cache ? 0 : 0.5);
-}
-
-double gpu_distance(const JobRecord& record, const Gpu& gpu) {
-  if (record.gpu == gpu.name) return 0;
-  const auto model = find_gpu_model(record.gpu);
-  const double size = model ? octaves_apart(model->multiprocessors, gpu.multiprocessors) : 0.5;
-  return 1 + std::abs(record.architecture - gpu.architecture) + size;
-}
-
-}  // namespace
 
 std::string to_string(MatchKind kind) {
   constexpr Names<MatchKind, 4> names{{{"exact", MatchKind::exact},
@@ -52,9 +22,7 @@ std::vector<KnownWinner> known_winners(const Problem& problem, const Store& stor
   const auto content = problem.identity().content;
   std::vector<KnownWinner> known;
   for (auto& winner : store.winners(content)) known.push_back({std::move(winner), false});
-  for (const auto& winner : shipped_winners()) {
-    if (winner.record.problem.content == content) known.push_back({winner, true});
-  }
+  for (auto& winner : shipped_winners(content)) known.push_back({std::move(winner), true});
   return known;
 }
 
@@ -64,7 +32,8 @@ void rank_winners(std::vector<KnownWinner>& winners, const Problem& problem, con
   std::map<std::string, double> gpu_distances;
   for (const auto& known : winners) {
     const auto& record = known.winner.record;
-    if (!gpu_distances.contains(record.gpu)) gpu_distances[record.gpu] = gpu_distance(record, gpu);
+    if (!gpu_distances.contains(record.gpu))
+      gpu_distances[record.gpu] = gpu_distance(record.gpu, record.architecture, gpu);
   }
   using Rank = std::tuple<double, double, bool, bool, bool, bool>;
   std::vector<std::pair<Rank, KnownWinner*>> ranked;
@@ -72,7 +41,7 @@ void rank_winners(std::vector<KnownWinner>& winners, const Problem& problem, con
   for (auto& known : winners) {
     const auto& [record, trial] = known.winner;
     ranked.emplace_back(
-        Rank{gpu_distances[record.gpu], job_distance(record, job, cache),
+        Rank{gpu_distances[record.gpu], job_distance(record.job, record.cache, job, cache),
              !is_same_code(record.problem.code_version, code_version),
              record.problem.validation == Validation::none, !trial.is_confirmed, known.is_shipped},
         &known);
@@ -87,22 +56,30 @@ void rank_winners(std::vector<KnownWinner>& winners, const Problem& problem, con
   winners = std::move(sorted);
 }
 
-Match look_up(std::vector<KnownWinner> winners, const Problem& problem, const Gpu& gpu,
-              const Job& job, Cache cache) {
+std::optional<Match> best_usable(std::vector<KnownWinner> winners, const Problem& problem,
+                                 const Gpu& gpu, const Job& job, Cache cache) {
   rank_winners(winners, problem, gpu, job, cache);
   for (const auto& known : winners) {
     const auto& [record, trial] = known.winner;
-    auto kind = job_distance(record, job, cache) == 0 ? MatchKind::exact : MatchKind::nearest_size;
+    auto kind = job_distance(record.job, record.cache, job, cache) == 0 ? MatchKind::exact
+                                                                        : MatchKind::nearest_size;
     if (record.gpu != gpu.name) kind = MatchKind::similar_gpu;
     try {
       if (!problem.can_borrow(trial.configuration, gpu, job)) continue;
-      return {problem.fitted(trial.configuration, gpu, job), kind, known,
-              !is_same_code(record.problem.code_version, problem.identity().code_version)};
+      const auto reshaped = rescaled(problem, trial.configuration, record.job, job, gpu);
+      return Match{problem.fitted(reshaped, gpu, job), kind, known,
+                   !is_same_code(record.problem.code_version, problem.identity().code_version)};
     } catch (const Error& error) {
       // A newer release may have stored a parameter or a value that this one does not have.
       if (error.kind() != ErrorKind::bad_input) throw;
     }
   }
+  return std::nullopt;
+}
+
+Match look_up(std::vector<KnownWinner> winners, const Problem& problem, const Gpu& gpu,
+              const Job& job, Cache cache) {
+  if (auto match = best_usable(std::move(winners), problem, gpu, job, cache)) return *match;
   return {problem.starting_points(gpu, job).front()};
 }
 

@@ -31,6 +31,11 @@ std::vector<KnownWinner> known_winners(const Problem& problem, const Store& stor
 void rank_winners(std::vector<KnownWinner>& winners, const Problem& problem, const Gpu& gpu,
                   const Job& job, Cache cache);
 
+/// The first in that order that can serve, fitted to the job.
+std::optional<Match> best_usable(std::vector<KnownWinner> winners, const Problem& problem,
+                                 const Gpu& gpu, const Job& job, Cache cache);
+
+/// That, or else the default.
 Match look_up(std::vector<KnownWinner> winners, const Problem& problem, const Gpu& gpu,
               const Job& job, Cache cache);
 

@@ -46,13 +46,12 @@ Gpu stranger(std::string_view name, std::optional<int> architecture) {
 
 }  // namespace
 
-Gpu named_gpu(std::string_view name, const std::vector<KnownWinner>& winners) {
+Gpu named_gpu(std::string_view name, const std::vector<GpuJobs>& tuned) {
   name = trim(name);
   if (name.empty()) refuse("a GPU's name cannot be empty");
   // A whole name comes first, so that "NVIDIA H200" is not taken for "NVIDIA H200 NVL".
   for (const auto matches : {is_same_name, is_part_of_name}) {
-    for (const auto& known : winners) {
-      const auto& record = known.winner.record;
+    for (const auto& record : tuned) {
       if (!matches(name, record.gpu)) continue;
       const auto model = find_gpu_model(record.gpu);
       return model && model->name == record.gpu ? *model

@@ -2,12 +2,12 @@
 
 #include <string_view>
 
-#include "runtime/lookup.hpp"
+#include "store/store.hpp"
 
 namespace stenciltune::core {
 
-/// The GPU that a user means by all or part of a name: one that has winners, or else a known
+/// The GPU that a user means by all or part of a name: one that has been tuned, or else a known
 /// model. Any other name gives a GPU with limits that every supported one meets.
-Gpu named_gpu(std::string_view name, const std::vector<KnownWinner>& winners);
+Gpu named_gpu(std::string_view name, const std::vector<GpuJobs>& tuned);
 
 }  // namespace stenciltune::core

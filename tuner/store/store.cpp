@@ -16,6 +16,10 @@ const std::string job_key =
     "origin";
 const std::string job_id =
     "(SELECT id FROM jobs WHERE (" + job_key + ") = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?))";
+const std::string select_winners = R"(SELECT * FROM jobs JOIN trials ON trials.id = (
+      SELECT id FROM trials WHERE job = jobs.id AND status = 'correct'
+      ORDER BY confirmed DESC, iif(confirmed, tried_at, '') DESC,
+      time_ms, configuration LIMIT 1))";
 
 // The columns outside the keys. Merging compares them in this order, so the date comes first.
 const std::string job_values =
@@ -195,13 +199,43 @@ std::vector<Trial> Store::trials(const JobRecord& record) const {
 std::vector<Winner> Store::winners(const std::optional<std::string>& problem_content) const {
   std::vector<Winner> found;
   database_.read([&](SQLite::Database& db) {
-    Statement query(db, std::string(R"(SELECT * FROM jobs JOIN trials ON trials.id = (
-                                         SELECT id FROM trials WHERE job = jobs.id AND status = 'correct'
-                                         ORDER BY confirmed DESC, iif(confirmed, tried_at, '') DESC,
-                                           time_ms, configuration LIMIT 1))") +
-                            (problem_content ? " WHERE problem = ?" : ""));
+    Statement query(db, select_winners + (problem_content ? " WHERE problem = ?" : ""));
     if (problem_content) query.bind(1, *problem_content);
     while (query.executeStep()) found.push_back({job_in(query), trial_in(query)});
+  });
+  return found;
+}
+
+std::vector<GpuJobs> Store::outline(const std::string& problem_content) const {
+  std::vector<GpuJobs> gpus;
+  database_.read([&](SQLite::Database& db) {
+    // The key's index has all of these, so the table itself is read only once for each GPU.
+    Statement query(db, R"(SELECT id, gpu, width, height, depth, steps, alignment, cache = 'warm'
+                           FROM jobs WHERE problem = ? ORDER BY gpu)");
+    Statement architecture(db, "SELECT architecture FROM jobs WHERE id = ?");
+    query.bind(1, problem_content);
+    while (query.executeStep()) {
+      const auto integer = [&](int column) { return query.getColumn(column).getInt(); };
+      const auto id = query.getColumn(0).getInt64();
+      const std::string_view gpu = query.getColumn(1).getText();
+      if (gpus.empty() || gpus.back().gpu != gpu) {
+        Binder{architecture}(id);
+        architecture.executeStep();
+        gpus.push_back({std::string(gpu), architecture.getColumn(0).getInt(), {}});
+      }
+      const Job job{{integer(2), integer(3), integer(4)}, integer(5), integer(6)};
+      gpus.back().jobs.push_back({id, job, integer(7) != 0 ? Cache::warm : Cache::cold});
+    }
+  });
+  return gpus;
+}
+
+std::optional<Winner> Store::winner(std::int64_t id) const {
+  std::optional<Winner> found;
+  database_.read([&](SQLite::Database& db) {
+    Statement query(db, select_winners + " WHERE jobs.id = ?");
+    query.bind(1, id);
+    if (query.executeStep()) found = Winner{job_in(query), trial_in(query)};
   });
   return found;
 }

@@ -8,6 +8,18 @@
 
 namespace stenciltune::core {
 
+/// Just enough of one GPU's jobs to tell which are near another job.
+struct GpuJobs {
+  struct Entry {
+    std::int64_t id;
+    Job job;
+    Cache cache;
+  };
+  std::string gpu;
+  int architecture;
+  std::vector<Entry> jobs;
+};
+
 /// Jobs and their trials, in a database that many processes may share.
 class Store {
  public:
@@ -32,6 +44,9 @@ class Store {
   std::vector<Trial> trials(const JobRecord& record) const;
   /// Of each job that has a correct trial: the last confirmed one, or else the fastest.
   std::vector<Winner> winners(const std::optional<std::string>& problem_content = {}) const;
+  /// A problem's jobs, which is much less to read than its winners, and the winner of one of them.
+  std::vector<GpuJobs> outline(const std::string& problem_content) const;
+  std::optional<Winner> winner(std::int64_t id) const;
 
  private:
   Database database_;

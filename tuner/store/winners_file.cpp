@@ -172,4 +172,21 @@ const std::vector<Winner>& shipped_winners() {
   return winners;
 }
 
+std::vector<Winner> shipped_winners(const std::string& problem_content) {
+  std::vector<Winner> found;
+  const auto mark = '"' + problem_content + '"';
+  for (const auto& [path, text] : embedded_files("db/results")) {
+    // They are written by `format_winners`, one on each line.
+    for (auto at = text.find(mark); at != std::string_view::npos; at = text.find(mark, at)) {
+      const auto start = text.rfind('\n', at) + 1;
+      at = text.find('\n', at);
+      const auto line = text.substr(start, text.rfind('}', at) + 1 - start);
+      const auto json = parse_json(line, std::string(path));
+      auto winner = winner_in(Field(json, std::string(path)));
+      if (winner.record.problem.content == problem_content) found.push_back(std::move(winner));
+    }
+  }
+  return found;
+}
+
 }  // namespace stenciltune::core

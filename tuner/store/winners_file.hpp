@@ -19,5 +19,7 @@ std::vector<Winner> read_winners(const Path& path);
 
 /// The results in db/results, which are compiled in.
 const std::vector<Winner>& shipped_winners();
+/// Those of one problem, without the time that reading all of them takes.
+std::vector<Winner> shipped_winners(const std::string& problem_content);
 
 }  // namespace stenciltune::core

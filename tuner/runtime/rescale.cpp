@@ -1,0 +1,51 @@
+#include "runtime/rescale.hpp"
+
+#include <algorithm>
+
+#include "runtime/distance.hpp"
+#include "stencil/stencil_problem.hpp"
+
+namespace stenciltune::core {
+namespace {
+
+/// Narrower accesses, and a run that shrinks with them, so that a warp still fills its sectors.
+void narrow(Policy& policy, int alignment) {
+  if (policy.store_bytes > alignment && policy.tile_size_x % 2 == 0) policy.tile_size_x /= 2;
+  policy.load_bytes = std::min(policy.load_bytes, alignment);
+  policy.store_bytes = std::min(policy.store_bytes, alignment);
+}
+
+double threads_for(const PreparedStencil& prepared, const Policy& policy, const Job& job) {
+  const auto tiling = tiling_of(prepared, policy);
+  const double cells_a_thread = 1.0 * tiling.run * tiling.repeats * tiling.across *
+                                (policy.strip_length > 0 ? policy.strip_length : tiling.along);
+  return static_cast<double>(cell_count(job.size)) * prepared.stencil.channels / cells_a_thread;
+}
+
+/// Shortens each thread's walk until there are about as many threads as wanted.
+void spread(const PreparedStencil& prepared, Policy& policy, const Job& job, double wanted) {
+  const bool streams = policy.strip_length > 0;
+  int& tile = prepared.stencil.dimensions == 3 ? policy.tile_size_z : policy.tile_size_y;
+  int& walk = streams ? policy.strip_length : tile;
+  const int shortest = streams ? std::max(8, 2 * tile) : 2;
+  while (walk > shortest && 1.5 * threads_for(prepared, policy, job) < wanted)
+    walk = std::max(shortest, walk / 2);
+}
+
+}  // namespace
+
+Configuration rescaled(const Problem& problem, const Configuration& winner, const Job& tuned,
+                       const Job& job, const Gpu& gpu) {
+  constexpr double threads_that_fill_a_multiprocessor = 768;
+  const auto* stencil = dynamic_cast<const StencilProblem*>(&problem);
+  if (stencil == nullptr) return winner;
+  auto policy = to_policy(winner);
+  const double wanted = std::min(threads_for(stencil->prepared(), policy, tuned),
+                                 threads_that_fill_a_multiprocessor * gpu.multiprocessors);
+  if (job.alignment == wide_alignment && tuned.alignment > wide_alignment)
+    narrow(policy, job.alignment);
+  if (policy.use_shmem == 0) spread(stencil->prepared(), policy, job, wanted);
+  return to_configuration(policy);
+}
+
+}  // namespace stenciltune::core
