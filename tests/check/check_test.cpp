@@ -276,6 +276,24 @@ TEST(CheckWithoutAGpu, FailsOnAWrongResult) {
   EXPECT_THAT(findings.at(0).reason, HasSubstr("wrong values"));
 }
 
+class GpuCheck : public GpuTest {};
+
+TEST_F(GpuCheck, AFreshBaselineHasBothCalibrationsAndTodaysCode) {
+  const TemporaryFolder folder;
+  const auto database = folder.path() / "db";
+  const auto baseline = folder.path() / "baseline";
+  ASSERT_EQ(run_cli({"tune", "erode3", "--size", "1920x1080", "--budget", "1", "--device", "all",
+                     "--db", database})
+                .status,
+            0);
+  run_cli({"db", "export", "--db", database, "-o", baseline});
+  const auto recorded = read_winners(baseline).at(0).record.baseline;
+  EXPECT_TRUE(recorded.copy_ms && recorded.arithmetic_ms);
+  const auto outcome = run_cli({"check", "--baseline", baseline, "--threshold", "1000%"});
+  EXPECT_THAT(outcome.output, HasSubstr(": 1 same"));
+  EXPECT_THAT(outcome.output, Not(HasSubstr("changed")));
+}
+
 /// Changed code passes, as needing a GPU. A wrong result or new spills do not. Rows at the limit of
 /// their registers are left out, since any change to the templates moves their spills.
 TEST(ShippedResults, ASamplePassesWithoutAGpu) {
