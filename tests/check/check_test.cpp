@@ -10,6 +10,7 @@
 #include "store/winners_file.hpp"
 #include "support/fake_gpu.hpp"
 #include "support/support.hpp"
+#include "trial/worker_error.hpp"
 #include "tuning/load_problem.hpp"
 
 namespace stenciltune::core {
@@ -63,6 +64,13 @@ TEST(Comparison, ReadsThresholds) {
   EXPECT_THAT(error_of([] { parse_threshold("0.05"); }), HasSubstr("write 5% or 0.05%"));
   for (const char* bad : {"", "-5%", "nan", "five"})
     EXPECT_THAT(error_of([&] { parse_threshold(bad); }), HasSubstr("above 0"));
+}
+
+TEST(Attempt, BlamesNoRowForAFullGpu) {
+  const auto broken = []() -> Verdict { fail(ErrorKind::failed, "it does not compile"); };
+  const auto full = []() -> Verdict { throw WorkerError(ErrorKind::failed, "no memory"); };
+  EXPECT_EQ(attempt(broken).reason, "it does not compile");
+  EXPECT_EQ(error_of([&] { attempt(full); }), "no memory");
 }
 
 /// A folder with one stencil, and a baseline for it from the fake GPU.

@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "cuda/nvrtc.hpp"
+#include "trial/worker_error.hpp"
 #include "tuning/load_problem.hpp"
 
 namespace stenciltune::core {
@@ -150,6 +151,9 @@ Verdict note_code(Trial& trial, const Program& program, const Binary& binary) {
 Verdict attempt(const std::function<Verdict()>& work) {
   try {
     return work();
+  } catch (const WorkerError& error) {
+    if (error.kind() == ErrorKind::failed) fail(ErrorKind::unavailable, "{}", error.what());
+    throw;
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::bad_input && error.kind() != ErrorKind::failed) throw;
     return {Status::launch_refused, error.what()};

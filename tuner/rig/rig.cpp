@@ -14,7 +14,7 @@ Reply Rig::judged(const std::function<Reply()>& work) const {
     return work();
   } catch (const CudaError& error) {
     if (error.code() == CUDA_ERROR_OUT_OF_MEMORY)
-      fail(ErrorKind::unavailable, "the GPU has too little free memory: {}", error.what());
+      fail(ErrorKind::failed, "the GPU has too little free memory: {}", error.what());
     // A fault stays with the context; a refusal leaves it usable.
     const bool is_spoilt = driver().cuStreamSynchronize(stream_.get()) != CUDA_SUCCESS;
     return {.verdict = {is_spoilt ? Status::faulted : Status::launch_refused, error.what()}};

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "base/files.hpp"
+#include "trial/worker_error.hpp"
 
 namespace stenciltune::core {
 
@@ -30,7 +31,7 @@ Reply Worker::ask(const Request& request, double timeout_seconds, const StopFlag
                         fmt::format("the worker ended with status {}", process->wait())}};
   }
   auto reply = decode_reply(message);
-  if (!reply.error.empty()) throw Error(reply.error_kind, reply.error);
+  if (!reply.error.empty()) throw WorkerError(reply.error_kind, reply.error);
   if (reply.verdict.status != Status::faulted) process_ = std::move(process);
   return reply;
 }
