@@ -97,6 +97,16 @@ struct RowStorer {
     if (any_is_ragged) store_ragged(runs, lags, is_ragged);
   }
 
+  /// Of the column `offset` after the thread's own first. The lagging run's start is settled, or
+  /// NVRTC 13.0 can fold the lag into an offset and lose its sign.
+  static ST_FUNCTION char* address(char* run, int lag, int offset) {
+    if constexpr (realigns) {
+      return settled(run - lag * element_bytes) + (offset + lag) * element_bytes;
+    } else {
+      return run + offset * element_bytes;
+    }
+  }
+
   /// Whole words where they fit, and single elements for the rest.
   ST_FUNCTION void store_ragged(char* const* runs, const int* lags, const bool* is_ragged) const {
     ST_UNROLL
@@ -109,7 +119,8 @@ struct RowStorer {
         const int first = at.column + offset, last = first + R::per_word - 1;
         const bool fits = R::per_word > 1 && is_ragged[i] && columns_are_computed(first, last) &&
                           !edges().row_is_margin(across(i), along(i));
-        if (fits) store_words<R::word_bytes>(runs[i] + offset * element_bytes, row(i).words + word);
+        if (fits)
+          store_words<R::word_bytes>(address(runs[i], lags[i], offset), row(i).words + word);
         is_left[i] = is_ragged[i] && !fits && last >= 0 && first < edges().extent.column;
         any_is_left |= is_left[i];
       }
@@ -133,7 +144,7 @@ struct RowStorer {
         if (is_margin &&
             !load_margin_cell<Stencil, output>(launch, {column, across(i), along(i)}, bits))
           continue;
-        store_words<element_bytes>(runs[i] + offset * element_bytes, &bits);
+        store_words<element_bytes>(address(runs[i], lags[i], offset), &bits);
       }
     }
   }

@@ -42,6 +42,43 @@ TEST(Property, RandomKernelsCompileForEveryArchitecture) {
 
 using GpuProperty = GpuTest;
 
+/// Kernels that CUDA 13.0 compiles wrongly without the workarounds in the functor and templates.
+TEST_F(GpuProperty, KernelsAvoidKnownCompilerFaults) {
+  Session session({worker_command(built_program("stenciltune"))});
+  const auto expect_right = [&](const Config& config, const Policy& policy, int alignment) {
+    const StencilProblem problem(config);
+    for (const int width : {6, 13, 45, 509}) {
+      const Job job{{width, 8, 2}, 1, alignment, true};
+      const auto program = problem.program(to_configuration(policy), job);
+      const Session::Slot slot(session, problem.workload(job));
+      EXPECT_EQ(slot.validate({session.compile(program.source).get(), program.launches}, 60).reason,
+                "")
+          << program.source.text;
+    }
+  };
+  for (const auto* expression :
+       {"max(src(1, 0), -src(0, 0), src(0, 1))", "min(0 - src(0, 0), src(1, 0), src(0, 1))",
+        "max(src(1, 0), abs(src(0, 0) * 3 + src(0, 1)))", "max(src(1, 0), -1 * src(0, 0))"}) {
+    for (const auto* type : {"uint8", "int16"}) {
+      for (const int use_registers : {0, 1})
+        expect_right(filter_config("int16", type, expression), {.use_registers = use_registers},
+                     16);
+    }
+  }
+  expect_right(
+      stencil_config(
+          R"json("Inputs": [{"Name": "a", "Type": "double"}, {"Name": "b", "Type": "int16"}], "Border": "wrap",
+      "Outputs": [{"Name": "c", "Type": "double", "Expression": "floor(correlate(a, [1.3, 4.3, 3.3, -3.3]))"}])json"),
+      {.tile_size_x = 16,
+       .realign = 1,
+       .load_bytes = 4,
+       .store_bytes = 16,
+       .tile_size_y = 2,
+       .strip_length = 2,
+       .prefetch = 1},
+      8);
+}
+
 TEST_F(GpuProperty, RandomKernelsGiveTheReferencesBits) {
   Session session({worker_command(built_program("stenciltune"))});
   std::vector<std::pair<RandomCase, CompilePool::Result>> compiling;

@@ -173,6 +173,7 @@ class CaseMaker {
                                  "abs({0})",
                                  "3 * ({0}) + ({1})",
                                  "min({0}, {1})",
+                                 "min({0}, -({1}), {2})",
                                  "max({0}, {1}, {2})",
                                  "clamp({0}, 10, 200)",
                                  "({0}) if ({1}) > ({2}) else 7",
@@ -199,7 +200,7 @@ class CaseMaker {
 }  // namespace
 
 RandomCase random_case(std::uint64_t seed) {
-  constexpr std::int64_t max_operations = 1000;  // Keeps each compilation short.
+  const std::int64_t max_operations = seed % 4 == 0 ? 1000 : 400;  // Keeps compilations short.
   CaseMaker maker(seed);
   while (true) {
     const auto text = maker.config_text();

@@ -53,7 +53,7 @@ std::string_view pattern_of(Op op, bool on_reals) {
     case Op::minimum: return "minimum({0}, {1})";
     case Op::maximum: return "maximum({0}, {1})";
     case Op::negate: return "-{0}";
-    case Op::absolute: return on_reals ? "real_abs({0})" : "maximum({0}, -{0})";
+    case Op::absolute: return "real_abs({0})";
     case Op::to_real: return "Real({0})";
     case Op::select: return "{0} != 0 ? {1} : {2}";
     case Op::fma: return "real_fma({0}, {1}, {2})";
@@ -69,6 +69,28 @@ std::string_view pattern_of(Op op, bool on_reals) {
 std::string applied(std::string_view pattern, std::vector<std::string> operands) {
   operands.resize(3);
   return fmt::format(fmt::runtime(pattern), operands[0], operands[1], operands[2]);
+}
+
+/// The integers that a compiler might simplify to the negation of another. One that is made only
+/// of values that are never negative, and with no subtraction, cannot be.
+std::vector<bool> possible_negations(const Graph& graph) {
+  std::vector<bool> is_possible(graph.size());
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    const auto& node = graph[id];
+    if (node.is_real || node.op == Op::minimum || node.op == Op::maximum || node.op == Op::absolute)
+      continue;
+    is_possible[id] = node.op == Op::subtract ||
+                      std::any_of(node.operands.begin(), node.operands.end(), [&](NodeId operand) {
+                        return is_possible[operand] || graph[operand].range.low < 0;
+                      });
+  }
+  return is_possible;
+}
+
+/// The assembler of CUDA 13.0 drops an operand's negation when it joins two integer minima or
+/// maxima into one instruction. A zero that it cannot see through keeps the two apart.
+std::string shielded(const std::string& operand) {
+  return fmt::format("({} ^ cell.place().step() >> 31)", operand);
 }
 
 class FunctorPrinter {
@@ -229,6 +251,11 @@ class FunctorPrinter {
                                            is_wide ? 64 : 32, scalar(id, lane))
                              : scalar(id, lane));
     }
+    if (node.op == Op::absolute && !node.is_real)
+      return fmt::format("maximum({0}, {1})", operands[0], shielded("-" + operands[0]));
+    for (std::size_t i = 0; (node.op == Op::minimum || node.op == Op::maximum) && i < 2; ++i) {
+      if (could_be_negation_[node.operands[i]]) operands[i] = shielded(operands[i]);
+    }
     if (is_plain_division)
       return applied(node.op == Op::modulo ? "{0} % {1}" : "{0} / {1}", operands);
     return applied(pattern_of(node.op, last.is_real), operands);
@@ -277,6 +304,7 @@ class FunctorPrinter {
   const Graph& graph_;
   int lanes_;
   std::vector<Holding> holdings_;
+  std::vector<bool> could_be_negation_ = possible_negations(graph_);
   std::string carry_members_;
   std::string body_;
   std::string carry_updates_;
