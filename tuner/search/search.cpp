@@ -25,6 +25,7 @@ void run_search(const Search& search) {
   auto candidates_left = candidate_limit(search.space, search.budget);
   std::map<Configuration, Point> under_way;
   bool has_correct = false;
+  std::optional<Configuration> first;
 
   const auto hear = [&](const Point& point, const Trial& trial, bool was_known) {
     has_correct = has_correct || trial.verdict.is_correct();
@@ -39,6 +40,7 @@ void run_search(const Search& search) {
       candidates_left -= batch.size();
       for (const auto& point : batch) {
         auto configuration = search.space.configuration(point);
+        if (!first) first = configuration;
         if (const auto known = search.known.find(configuration); known != search.known.end()) {
           hear(point, known->second, true);
         } else {
@@ -52,7 +54,8 @@ void run_search(const Search& search) {
 
   top_up();
   while (!under_way.empty()) {
-    const auto trial = search.runner.next(has_correct ? deadline : never);
+    const bool may_end = has_correct && !under_way.contains(*first);
+    const auto trial = search.runner.next(may_end ? deadline : never);
     if (!trial) return;
     hear(under_way.extract(trial->configuration).mapped(), *trial, false);
     if (!deadline.passed()) top_up();

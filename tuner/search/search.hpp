@@ -23,8 +23,8 @@ struct Search {
   const StopFlag* stop = nullptr;
 };
 
-/// Runs until the budget or the space is used up. A time budget is overrun if candidates are still
-/// under way and none has been correct yet.
+/// Runs until the budget or the space is used up. A time budget is overrun while no candidate has
+/// been correct, or while the first, which is the likeliest to win, is still under way.
 void run_search(const Search& search);
 
 }  // namespace stenciltune::core

@@ -10,7 +10,7 @@ namespace {
 /// The longest strip that still gives every multiprocessor plenty of warps.
 int strip_length_for(const PreparedStencil& prepared, const Policy& policy, const Gpu& gpu,
                      const Job& job) {
-  constexpr std::int64_t threads_a_multiprocessor = 480;
+  constexpr std::int64_t threads_a_multiprocessor = 768;
   const auto tiling = tiling_of(prepared, policy);
   const auto rows =
       cell_count(job.size) * prepared.stencil.channels / (std::int64_t{tiling.run} * tiling.across);
@@ -26,17 +26,18 @@ int strip_length_for(const PreparedStencil& prepared, const Policy& policy, cons
 void add_shapes(const PreparedStencil& prepared, const Policy& wide, std::vector<Policy>& tiles,
                 std::vector<Policy>& strips) {
   const bool is_3d = prepared.stencil.dimensions == 3;
-  for (const int rows : {4, 2, 1}) {
+  for (const int rows : {4, 8, 2, 1}) {
     auto policy = wide;
     policy.tile_size_y = rows;
     policy.tile_size_z = is_3d ? 2 : 1;
     tiles.push_back(policy);
     policy.tile_size_z = 1;
     policy.strip_length = 1;
-    for (const int prefetch : {is_3d ? 2 : 8, 0}) {
-      policy.prefetch = prefetch;
+    policy.prefetch = is_3d ? 2 : 8;
+    // A loop of more code than this gains nothing from more rows, and is slow to compile.
+    constexpr int max_loop_operations = 1500;
+    if (rows == 1 || (rows < 8 && demand_of(prepared, policy).operations <= max_loop_operations))
       strips.push_back(policy);
-    }
   }
 }
 
@@ -53,8 +54,8 @@ std::vector<Policy> starting_policies(const PreparedStencil& prepared, const Gpu
   std::vector<Policy> tiles;
   std::vector<Policy> strips;
   for (const int share : {sharing_saves ? 1 : 0, sharing_saves ? 0 : 1}) {
-    Policy wide{.block_size_x = 32,
-                .block_size_y = 4,
+    Policy wide{.block_size_x = 64,
+                .block_size_y = 2,
                 .tile_size_x = full_tile,
                 .split_channels = splits,
                 .realign = 1,

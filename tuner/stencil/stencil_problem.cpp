@@ -55,14 +55,16 @@ std::vector<Job> StencilProblem::awkward_jobs() const {
   // Few steps, and odd ones: over many, values can decay until no error shows.
   const auto steps = [&](int count) { return stencil().has_feeds() ? count : 1; };
   const std::int64_t layers = is_3d ? 3 + reach(2) : 1;
-  const Size wide{1061, 5 + reach(1), layers};
+  // Wide enough for a warp of the widest tiles to lie clear of both edges.
+  const int two_warps = 2 * warp_size * 2 * full_width_tile(stencil(), false);
+  const Size wide{two_warps + 77, 5 + reach(1), layers};
   const Size tall{19 + reach(0), is_3d ? 11 + reach(1) : 139, is_3d ? 37 : 2};
   std::vector<Job> jobs{{wide, steps(2), full_alignment, true},
                         {tall, steps(13), full_alignment, true},
                         {{544, 9 + reach(1), layers}, 1, full_alignment, false},
                         {{1, 1, 1}, steps(3), full_alignment, true},
                         {{3, 2, 2}, 1, full_alignment, true},
-                        {{517, 7 + reach(1), layers}, steps(5), 1, false}};
+                        {{two_warps + 51, 7 + reach(1), layers}, steps(5), 1, false}};
   for (const int alignment : {1, 2, 4, 8})
     jobs.push_back({{131, 3 + reach(1), layers}, steps(2), alignment, true});
   for (auto& job : jobs) {
