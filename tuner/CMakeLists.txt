@@ -29,4 +29,6 @@ target_compile_definitions(stenciltune_cli PRIVATE STENCILTUNE_VERSION="${PROJEC
 target_link_libraries(stenciltune_cli PRIVATE stenciltune_core CLI11::CLI11)
 
 add_subdirectory(api)
-add_dependencies(stenciltune_library stenciltune_cli)  # It is the library's worker.
+# The command is the library's worker, which it looks for beside itself.
+add_dependencies(stenciltune_library stenciltune_cli)
+set_target_properties(stenciltune_cli PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

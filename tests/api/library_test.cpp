@@ -171,6 +171,15 @@ TEST_F(LibraryTest, RunsTheWorkerThatItIsGiven) {
   EXPECT_THAT(error_of([&] { stencil.tune({8, 8}, {.device = 0}); }), HasSubstr("/no/such/worker"));
 }
 
+TEST_F(LibraryTest, KeepsItsDatabaseAfterAChangeOfFolder) {
+  store(h100, 90, {64, 64}, 2);
+  const auto before = std::filesystem::current_path();
+  std::filesystem::current_path(folder_.path());
+  const Library library({database_.filename()});
+  std::filesystem::current_path(before);
+  EXPECT_EQ(library.stencil(difference).best({64, 64}, {h100}).time_ms, 0.5);
+}
+
 TEST_F(LibraryTest, NamesWhatIsWrongWithAView) {
   alignas(16) std::array<float, 256> memory{};
   const auto jacobi = library_.stencil("jacobi");

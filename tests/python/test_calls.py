@@ -61,7 +61,7 @@ def test_steps_a_volume_from_a_dict(gpu):
     np.testing.assert_allclose(gpu.download(diffuse(gpu.upload(volume), steps=3)), expected, 1e-12)
 
 
-def test_writes_a_region_in_place_of_a_copy(mutable_gpu):
+def test_writes_a_region_of_a_larger_array(mutable_gpu):
     image, canvas = bytes_of(15, 30), bytes_of(15, 30)
     region = np.s_[3:11, 5:21]
     target = mutable_gpu.upload(canvas)

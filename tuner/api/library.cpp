@@ -19,6 +19,14 @@ bool is_json_text(std::string_view config) {
          !std::filesystem::exists(config, ignored);
 }
 
+/// Absolute, since the file is opened later, perhaps after a change of folder.
+core::Path database_at(const std::string& given) {
+  auto path = given.empty() ? core::default_database_path() : core::Path(given);
+  std::error_code error;
+  auto absolute = std::filesystem::absolute(path, error);
+  return error ? path : absolute;
+}
+
 /// Beside this library, as in a build folder, or where an installation puts it.
 std::string installed_command() {
   Dl_info library{};
@@ -86,10 +94,9 @@ std::vector<std::string> catalogue() { return core::catalogue_names(); }
 const char* version() { return STENCILTUNE_VERSION; }
 
 Library::Library(const LibraryOptions& options)
-    : state_(new State{
-          options.database.empty() ? core::default_database_path() : core::Path(options.database),
-          core::KernelCache(options.kernel_cache), options.worker,
-          options.warm_cache ? core::Cache::warm : core::Cache::cold}) {}
+    : state_(new State{database_at(options.database), core::KernelCache(options.kernel_cache),
+                       options.worker,
+                       options.warm_cache ? core::Cache::warm : core::Cache::cold}) {}
 
 Stencil Library::stencil(const std::string& config) const {
   return Stencil(std::make_shared<Stencil::State>(

@@ -97,7 +97,9 @@ core::Job Stencil::State::job(const Variant& variant, const Size& size, const Jo
   }
   job.steps = core::checked_steps(variant.stencil->stencil(), options.steps);
   const int offsets = options.alignment | core::full_alignment;
-  if (options.alignment != 0) job.alignment = offsets & -offsets;
+  const int alignment = options.alignment == 0 ? job.alignment : offsets & -offsets;
+  job.is_region = alignment < job.alignment;  // So that tuning's rows are no better aligned.
+  job.alignment = alignment;
   return job;
 }
 

@@ -38,7 +38,7 @@ class Stencil:
         stream: Any = None,
         scratch: Any = None,
     ) -> Any:
-        """Applies it to GPU arrays in place of copies, and returns the output, or a tuple of them.
+        """Applies it to GPU arrays with no copy, and returns the output, or a tuple of them.
 
         It runs on `stream`, or else on the current stream of the first input's library.
         """

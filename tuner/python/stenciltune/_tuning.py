@@ -27,7 +27,6 @@ def run_tuning(
     def tune() -> Match:
         match = POINTER(_native.Match)()
         status = _native.api.stenciltune_tune(stencil, byref(job), byref(options), byref(match))
-        reports.put(None)
         _native.check(status)
         return take_match(match)
 
@@ -35,6 +34,7 @@ def run_tuning(
     with ThreadPoolExecutor(1) as executor:
         try:
             result = executor.submit(tune)
+            result.add_done_callback(lambda _: reports.put(None))
             while (progress := reports.get()) is not None:
                 if on_progress is not None:
                     on_progress(progress)
