@@ -162,6 +162,25 @@ done)");
   EXPECT_TRUE(result["counters"]["dram_bytes"].is_null());
 }
 
+TEST_F(Explain, BlamesBandwidthInAUsersKernelOnlyIfDramIsBusy) {
+  const FakeGpu gpu;
+  for (const auto& [busy, limit] : {std::pair(23, "latency"), std::pair(90, "dram")}) {
+    install_ncu(fmt::format(R"(while [ "$1" != --metrics ]; do shift; done
+echo '"ID","Metric Name","Metric Value"'
+for id in 0 1; do
+  for name in $(echo "$2" | tr , ' '); do
+    case $name in *dram_throughput*) value={} ;; dram*) value=1000000 ;; *) value=0 ;; esac
+    echo "\"$id\",\"$name\",\"$value\""
+  done
+done)",
+                            busy));
+    const auto result =
+        json((source_folder() / "examples/kernels/heat.json").string() + " --counters");
+    EXPECT_EQ(result["limit"], limit);
+    EXPECT_EQ(result["basis"]["l1_to_l2_bytes"], "measured");
+  }
+}
+
 TEST(Counters, NameWhyThereAreNone) {
   const auto cause = [](const char* output) {
     return error_of([&] { parse_counters(output, {1}); });

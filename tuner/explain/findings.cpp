@@ -88,7 +88,25 @@ class Examiner {
   }
   Configuration taller_tile() const { return settings({{"tile_size_y", 2 * policy_.tile_size_y}}); }
 
+  /// A user's kernel has no floor to compare with, so the counters must say.
+  void examine_counted_dram(double busy) {
+    const auto cause = fmt::format("DRAM runs at {:.0f}% of its peak", 100 * busy);
+    found_.push_back(
+        busy >= 0.7
+            ? Finding{Limit::dram, 1, cause, {}, "move fewer bytes"}
+            : Finding{Limit::latency,
+                      1,
+                      cause,
+                      {},
+                      "keep more loads in flight, with more cells a thread or larger blocks"});
+  }
+
   void examine_dram() {
+    if (stencil_ == nullptr) {
+      if (evidence_.counters && evidence_.counters->dram_busy)
+        examine_counted_dram(*evidence_.counters->dram_busy);
+      return;
+    }
     if (evidence_.passes == 1) {
       found_.push_back({Limit::dram, 1,
                         fmt::format("the job moves {} to and from memory, as any kernel must",
