@@ -14,11 +14,12 @@ from typing import Any
 
 import cupy as cp
 import numpy as np
-import stenciltune
 from array_peers import ARRAY_PEERS, padded, with_cupy
 from npp_peer import Npp
 from rows import ROWS, Array, Row
 from timing import copies_for, copy_time_us, peak_rate, time_us
+
+import stenciltune
 
 NUMPY_TYPES = {"float": "float32", "double": "float64"}
 PLAIN_STEPS = 24
@@ -26,7 +27,9 @@ PLAIN_STEPS = 24
 
 def random_image(shape: tuple[int, ...], element: str) -> Array:
     if "int" in element:
-        return cp.random.randint(0, np.iinfo(element).max + 1, shape, dtype=cp.int32).astype(element)
+        return cp.random.randint(0, np.iinfo(element).max + 1, shape, dtype=cp.int32).astype(
+            element
+        )
     return cp.random.random(shape, dtype=element)
 
 
@@ -44,15 +47,21 @@ class Measurement:
             self.stencil.tune(row.size, budget=budget)
         described = self.stencil.description
         shape = (*row.size[::-1], *([described.channels] if described.channels else []))
-        types = [NUMPY_TYPES.get(t, t) for t in (*described.inputs.values(), *described.outputs.values())]
+        types = [
+            NUMPY_TYPES.get(t, t) for t in (*described.inputs.values(), *described.outputs.values())
+        ]
         self.traffic = math.prod(shape) * sum(cp.dtype(t).itemsize for t in types)
-        self.images = [[random_image(shape, t) for t in types] for _ in range(copies_for(self.traffic))]
+        self.images = [
+            [random_image(shape, t) for t in types] for _ in range(copies_for(self.traffic))
+        ]
         self.steps = described.steps
         self.scratch = cp.empty(max(1, self.stencil.scratch_bytes(row.size)), cp.uint8)
 
     def launch(self, stencil: stenciltune.Stencil, steps: int, copy: int) -> Array:
         *inputs, output = self.images[copy]
-        return stencil(*inputs, out=output, arguments=self.row.arguments, steps=steps, scratch=self.scratch)
+        return stencil(
+            *inputs, out=output, arguments=self.row.arguments, steps=steps, scratch=self.scratch
+        )
 
     def check(self, who: str, result: Array, expected: Array, integer_tolerance: int = 0) -> None:
         tolerance = integer_tolerance if expected.dtype.kind in "iu" else 1e-4
@@ -62,8 +71,15 @@ class Measurement:
 
     def ours(self) -> dict[str, Any]:
         row, copies = self.row, len(self.images)
-        plain = self.stencil.with_settings(use_registers=0, block_size_x=32, block_size_y=8, block_size_z=1,
-                                           tile_size_x=1, tile_size_y=1, tile_size_z=1)
+        plain = self.stencil.with_settings(
+            use_registers=0,
+            block_size_x=32,
+            block_size_y=8,
+            block_size_z=1,
+            tile_size_x=1,
+            tile_size_y=1,
+            tile_size_z=1,
+        )
         few_steps = min(self.steps, PLAIN_STEPS)
         expected = self.launch(plain, few_steps, 0).copy()
         self.images[0][-1].fill(77)
@@ -72,14 +88,21 @@ class Measurement:
         if row.formula:
             inputs = [padded(row, image) for image in self.images[0][:-1]]
             self.check("stenciltune", expected, with_cupy(row, expected.dtype.name)(*inputs))
-        arithmetic = row.operations * math.prod(row.size) * self.steps / peak_rate(expected.dtype == cp.float64)
+        arithmetic = (
+            row.operations
+            * math.prod(row.size)
+            * self.steps
+            / peak_rate(expected.dtype == cp.float64)
+        )
         return {
             "name": row.name,
             "size": "x".join(map(str, row.size)),
             "steps": self.steps,
             "floor_us": max(copy_time_us(self.traffic), arithmetic * 1e6),
             "time_us": time_us(lambda i: self.launch(self.stencil, self.steps, i), copies),
-            "plain_us": time_us(lambda i: self.launch(plain, few_steps, i), copies) * self.steps / few_steps,
+            "plain_us": time_us(lambda i: self.launch(plain, few_steps, i), copies)
+            * self.steps
+            / few_steps,
         }
 
     def peer(self, name: str) -> float | None:
@@ -122,7 +145,8 @@ def main() -> None:
                 print(f"{row.name}: no time for {peer}: {error}", file=sys.stderr)
         results.append(result)
         times = "  ".join(f"{k[:-3]} {v:.1f}" for k, v in result.items() if k.endswith("_us") and v)
-        print(f"{row.name:16}{result['size']:12} {result['time_us'] / result['floor_us']:.2f}x  {times}", flush=True)
+        ratio = result["time_us"] / result["floor_us"]
+        print(f"{row.name:16}{result['size']:12} {ratio:.2f}x  {times}", flush=True)
         if options.output:
             options.output.write_text(json.dumps({"gpu": gpu, "rows": results}, indent=1) + "\n")
         del measurement

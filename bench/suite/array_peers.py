@@ -14,21 +14,27 @@ def padded(row: Row, image: Array) -> Array:
     return cp.pad(image, widths, mode="edge")
 
 
-def apply_formula(row: Row, xp: Any, cast: Callable[[Array, str], Array], result_type: str, *images: Array) -> Array:
+def apply_formula(
+    row: Row, xp: Any, cast: Callable[[Array, str], Array], result_type: str, *images: Array
+) -> Array:
     assert row.formula is not None
     is_integer = "int" in str(images[0].dtype)
     widens = is_integer and not row.name.startswith(("median", "dilate"))
 
     def read(*offset: int, image: int = 0) -> Array:
         starts = [row.radius + int(step) for step in offset]
-        cells = images[image][tuple(slice(s, s + n) for s, n in zip(starts[::-1], row.size[::-1], strict=True))]
+        cells = images[image][
+            tuple(slice(s, s + n) for s, n in zip(starts[::-1], row.size[::-1], strict=True))
+        ]
         return cast(cells, "int32") if widens else cells
 
     return cast(row.formula(xp, read), result_type)
 
 
 def with_cupy(row: Row, result_type: str) -> Callable[..., Array]:
-    return functools.partial(apply_formula, row, cp, lambda a, t: a.astype(t, copy=False), result_type)
+    return functools.partial(
+        apply_formula, row, cp, lambda a, t: a.astype(t, copy=False), result_type
+    )
 
 
 def time_cupy(row: Row, inputs: list[list[Array]], result_type: str) -> tuple[float, Array]:
@@ -42,7 +48,9 @@ def time_torch(row: Row, inputs: list[list[Array]], result_type: str) -> tuple[f
 
     with torch.cuda.stream(torch.cuda.ExternalStream(cp.cuda.get_current_stream().ptr)):
         tensors = [[torch.from_dlpack(image) for image in images] for images in inputs]
-        formula = functools.partial(apply_formula, row, torch, lambda a, t: a.to(getattr(torch, t)), result_type)
+        formula = functools.partial(
+            apply_formula, row, torch, lambda a, t: a.to(getattr(torch, t)), result_type
+        )
         # Traced first, so that the compiler sees tensor operations and none of the Python.
         traced = make_fx(lambda images: formula(*images), tracing_mode="fake")(tensors[0])
         torch.compiler.reset()
@@ -57,9 +65,13 @@ def time_jax(row: Row, inputs: list[list[Array]], result_type: str) -> tuple[flo
     jax.config.update("jax_enable_x64", True)
     cp.cuda.get_current_stream().synchronize()
     arrays = [[jax.dlpack.from_dlpack(image) for image in images] for images in inputs]
-    run = jax.jit(functools.partial(apply_formula, row, jax.numpy, lambda a, t: a.astype(t), result_type))
+    run = jax.jit(
+        functools.partial(apply_formula, row, jax.numpy, lambda a, t: a.astype(t), result_type)
+    )
     result = jax.block_until_ready(run(*arrays[0]))
-    return wall_time_us(lambda i: run(*arrays[i]), len(inputs), jax.block_until_ready), cp.from_dlpack(result)
+    return wall_time_us(
+        lambda i: run(*arrays[i]), len(inputs), jax.block_until_ready
+    ), cp.from_dlpack(result)
 
 
 ARRAY_PEERS = {"cupy": time_cupy, "torch": time_torch, "jax": time_jax}

@@ -47,7 +47,12 @@ class Npp:
         self._filters = ctypes.CDLL(str(folder / "libnppif.so"))
         self._morphology = ctypes.CDLL(str(folder / "libnppim.so"))
         device = cp.cuda.Device()
-        facts = ("MultiProcessorCount", "MaxThreadsPerMultiProcessor", "MaxThreadsPerBlock", "MaxSharedMemoryPerBlock")
+        facts = (
+            "MultiProcessorCount",
+            "MaxThreadsPerMultiProcessor",
+            "MaxThreadsPerBlock",
+            "MaxSharedMemoryPerBlock",
+        )
         self._context = StreamContext(
             cp.cuda.get_current_stream().ptr,
             device.id,
@@ -66,7 +71,17 @@ class Npp:
         def run(source: Array, target: Array) -> None:
             size = Pair(source.shape[1], source.shape[0])
             given = (address(a) if isinstance(a, cp.ndarray) else a for a in arguments)
-            self._call(name, address(source), source.strides[0], size, Pair(0, 0), address(target), target.strides[0], size, *given)
+            self._call(
+                name,
+                address(source),
+                source.strides[0],
+                size,
+                Pair(0, 0),
+                address(target),
+                target.strides[0],
+                size,
+                *given,
+            )
 
         return run
 
@@ -75,7 +90,9 @@ class Npp:
         mask = (Pair(side, side), Pair(row.radius, row.radius))
         if row.name.startswith("gaussian"):
             channels = like.shape[2] if like.ndim == 3 else 1
-            return self._filter(f"FilterGaussBorder_8u_C{channels}R", MASK_3X3 if side == 3 else MASK_5X5)
+            return self._filter(
+                f"FilterGaussBorder_8u_C{channels}R", MASK_3X3 if side == 3 else MASK_5X5
+            )
         if row.name == "box5":
             return self._filter("FilterBoxBorder_8u_C1R", *mask)
         if row.name == "sobel_x":
@@ -84,8 +101,15 @@ class Npp:
             return self._filter("DilateBorder_8u_C1R", cp.ones(side * side, cp.uint8), *mask)
         if row.name.startswith("median"):
             needed = ctypes.c_uint32()
-            self._call("FilterMedianBorderGetBufferSize_8u_C1R", Pair(*row.size), mask[0], ctypes.byref(needed))
-            return self._filter("FilterMedianBorder_8u_C1R", *mask, cp.empty(needed.value + 1, cp.uint8))
+            self._call(
+                "FilterMedianBorderGetBufferSize_8u_C1R",
+                Pair(*row.size),
+                mask[0],
+                ctypes.byref(needed),
+            )
+            return self._filter(
+                "FilterMedianBorder_8u_C1R", *mask, cp.empty(needed.value + 1, cp.uint8)
+            )
         # NPP convolves, so its weights run backwards.
         flipped = {name: cp.asarray(w.ravel()[::-1].copy()) for name, w in row.arguments.items()}
         if row.name.startswith("conv"):

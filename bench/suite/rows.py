@@ -34,7 +34,8 @@ def total(terms: Iterable[Array]) -> Array:
 def weighted(weights: Any, read: Read) -> Array:
     table = np.asarray(weights)
     return total(
-        weight.item() * read(*(i - n // 2 for i, n in zip(at[::-1], table.shape[::-1], strict=True)))
+        weight.item()
+        * read(*(i - n // 2 for i, n in zip(at[::-1], table.shape[::-1], strict=True)))
         for at, weight in np.ndenumerate(table)
         if weight != 0
     )
@@ -49,7 +50,9 @@ def median(xp: Any, cells: list[Array]) -> Array:
     """Keeps just over half of the cells, and drops their extremes as each further one joins."""
     kept, rest = cells[: len(cells) // 2 + 2], cells[len(cells) // 2 + 2 :]
     while len(kept) > 1:
-        for a, b in [(0, i) for i in range(1, len(kept))] + [(i, -1) for i in range(1, len(kept) - 1)]:
+        for a, b in [(0, i) for i in range(1, len(kept))] + [
+            (i, -1) for i in range(1, len(kept) - 1)
+        ]:
             kept[a], kept[b] = xp.minimum(kept[a], kept[b]), xp.maximum(kept[a], kept[b])
         kept, rest = kept[1:-1] + rest[:1], rest[1:]
     return kept[0]
@@ -62,7 +65,14 @@ def random_weights(*shape: int) -> Any:
 
 def convolution(name: str, *shape: int, size: tuple[int, ...] = (8192, 8192)) -> Row:
     w = random_weights(*shape)
-    return Row(name, lambda _, read: weighted(w, read), shape[0] // 2, size, arguments={"w": w}, operations=w.size)
+    return Row(
+        name,
+        lambda _, read: weighted(w, read),
+        shape[0] // 2,
+        size,
+        arguments={"w": w},
+        operations=w.size,
+    )
 
 
 def own_filter(name: str, element: str, weights: Any, shift: int = 0) -> Row:
@@ -96,7 +106,13 @@ def heat3d(_: Any, read: Read) -> Array:
 BINOMIAL = [1, 4, 6, 4, 1]
 BELL = random_weights(31)
 CUBE = (512, 512, 512)
-STAR = [[0, 0, 0.05, 0, 0], [0, 0, 0.1, 0, 0], [0.05, 0.1, 0.4, 0.1, 0.05], [0, 0, 0.1, 0, 0], [0, 0, 0.05, 0, 0]]
+STAR = [
+    [0, 0, 0.05, 0, 0],
+    [0, 0, 0.1, 0, 0],
+    [0.05, 0.1, 0.4, 0.1, 0.05],
+    [0, 0, 0.1, 0, 0],
+    [0, 0, 0.05, 0, 0],
+]
 
 ROWS = [
     Row("gaussian3", gaussian3),
@@ -112,7 +128,13 @@ ROWS = [
     Row("median3", lambda xp, read: median(xp, window(read, 1))),
     Row("median5", lambda xp, read: median(xp, window(read, 2)), 2),
     *(convolution(f"conv{n}", n, n) for n in (3, 5, 7, 15)),
-    Row("separable31", lambda _, read: weighted(np.outer(BELL, BELL), read), 15, arguments={"wx": BELL, "wy": BELL}, operations=62),
+    Row(
+        "separable31",
+        lambda _, read: weighted(np.outer(BELL, BELL), read),
+        15,
+        arguments={"wx": BELL, "wy": BELL},
+        operations=62,
+    ),
     Row("jacobi", jacobi, is_interior=True),
     Row("jacobi1000", None, operations=5),
     Row("heat3d", heat3d, size=CUBE),

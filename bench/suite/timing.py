@@ -37,7 +37,9 @@ def peak_rate(in_double: bool) -> float:
     lanes = 64 if architecture <= 80 else 128
     if in_double:
         lanes = lanes // 2 if architecture in (80, 90, 100) else 2
-    return float(device.attributes["ClockRate"] * 1e3 * device.attributes["MultiProcessorCount"] * lanes)
+    return float(
+        device.attributes["ClockRate"] * 1e3 * device.attributes["MultiProcessorCount"] * lanes
+    )
 
 
 def _between_events(work: Callable[[], Any]) -> float:
@@ -66,7 +68,9 @@ def time_us(launch: Launch, copies: int, *, in_graph: bool = True) -> float:
         stream.begin_capture()
         go_round()
         work = stream.end_capture().launch
-    return statistics.median(_between_events(work) for _ in range(9 if once < 5000 else 3)) / repeats
+    return (
+        statistics.median(_between_events(work) for _ in range(9 if once < 5000 else 3)) / repeats
+    )
 
 
 def wall_time_us(launch: Launch, copies: int, wait: Callable[[Any], Any]) -> float:
@@ -91,6 +95,11 @@ def copy_time_us(traffic_bytes: int) -> float:
     ]
     blocks = (math.ceil(vectors / 256),)
     return min(
-        time_us(lambda i: _copy_vectors(blocks, (256,), (*pairs[i], cp.int64(vectors))), len(pairs)),
-        time_us(lambda i: pairs[i][0].data.copy_from_device_async(pairs[i][1].data, 16 * vectors), len(pairs)),
+        time_us(
+            lambda i: _copy_vectors(blocks, (256,), (*pairs[i], cp.int64(vectors))), len(pairs)
+        ),
+        time_us(
+            lambda i: pairs[i][0].data.copy_from_device_async(pairs[i][1].data, 16 * vectors),
+            len(pairs),
+        ),
     )
