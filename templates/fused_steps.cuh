@@ -48,6 +48,7 @@ struct FusedSteps {
     for (int i = 0; i < Policy::along; ++i) {
       rows[i] = source.row(0, i);
       if constexpr (output >= 0) {
+        static_assert(R::per_word == Level::template ResultsOf<output>::R::per_word);
         const auto& result = tiles[level].results.template at<output>().rows[i][0];
         ST_UNROLL
         for (int word = 0; word < R::own_words; ++word)

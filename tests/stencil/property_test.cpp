@@ -25,6 +25,22 @@ TEST(Property, RandomKernelsGiveTheReferencesBitsOnTheEmulator) {
   });
 }
 
+TEST(Property, FusedStepsAreRightWithLoadsAndStoresOfDifferentWidths) {
+  const StencilProblem problem(
+      stencil_config(R"json("Inputs": [{"Name": "a", "Type": "uint8"}], "Border": "wrap",
+      "Outputs": [{"Name": "b", "Type": "uint8", "Feeds": "a", "Expression": "a(-1, 0) ^ a(0, 1)"}])json"));
+  const Job job{{24, 5}, 3};
+  Emulator emulator({});
+  for (const auto& [load, store] : {std::pair{1, 2}, {4, 2}}) {
+    const Policy policy{
+        .tile_size_x = 4, .load_bytes = load, .store_bytes = store, .fused_steps = 3};
+    EXPECT_EQ(
+        emulator.validate(problem.program(to_configuration(policy), job), problem.workload(job))
+            .reason,
+        "");
+  }
+}
+
 TEST(Property, RandomKernelsCompileForEveryArchitecture) {
   constexpr std::array architectures{75, 80, 86, 89, 90, 100, 120};
   CompilePool pool(worker_command(built_program("stenciltune")));
@@ -61,7 +77,7 @@ TEST_F(GpuProperty, KernelsAvoidKnownCompilerFaults) {
         "max(src(1, 0), abs(src(0, 0) * 3 + src(0, 1)))", "max(src(1, 0), -1 * src(0, 0))"}) {
     for (const auto* type : {"uint8", "int16"}) {
       for (const int use_registers : {0, 1})
-        expect_right(filter_config("int16", type, expression), {.use_registers = use_registers},
+        expect_right(filter_config(type, "int16", expression), {.use_registers = use_registers},
                      16);
     }
   }

@@ -109,6 +109,16 @@ class Fitter {
     return std::max(narrowest, std::min(bytes, p_.use_registers != 0 ? allowed : 1));
   }
 
+  /// A fused step hands its registers to the next, so both must hold as many elements in each.
+  bool feeds_whole_words(int run) const {
+    return std::all_of(stencil_.outputs.begin(), stencil_.outputs.end(), [&](const Output& output) {
+      const auto word = [&](int wanted) {
+        return std::min(4, access_bytes(output.type, run, wanted));
+      };
+      return !output.feeds || word(p_.load_bytes) == word(p_.store_bytes);
+    });
+  }
+
   void fit_accesses() {
     const int run = tiling_of(prepared_, p_).run;
     const auto has_whole_words = [&] {
@@ -116,6 +126,11 @@ class Fitter {
              in_whole_words(stencil_.outputs, run, p_.store_bytes);
     };
     require(&Policy::realign, has_whole_words(), "it needs loads and stores of 4 bytes or more");
+    if (p_.fused_steps > 1 && !feeds_whole_words(run)) {
+      const int narrower = std::min(p_.load_bytes, p_.store_bytes);
+      change(&Policy::load_bytes, narrower, {});
+      change(&Policy::store_bytes, narrower, {});
+    }
     change(&Policy::load_bytes, fitted_width(stencil_.inputs, run, p_.load_bytes), {});
     change(&Policy::store_bytes, fitted_width(stencil_.outputs, run, p_.store_bytes), {});
     require(&Policy::pack_lanes, prepared_.lowered(p_).gains_from_lanes, {});

@@ -72,14 +72,14 @@ std::string applied(std::string_view pattern, std::vector<std::string> operands)
 }
 
 /// The integers that a compiler might simplify to the negation of another. One that is made only
-/// of values that are never negative, and with no subtraction, cannot be.
+/// of values that are never negative, and with no minus sign, cannot be.
 std::vector<bool> possible_negations(const Graph& graph) {
   std::vector<bool> is_possible(graph.size());
   for (NodeId id = 0; id < graph.size(); ++id) {
     const auto& node = graph[id];
     if (node.is_real || node.op == Op::minimum || node.op == Op::maximum || node.op == Op::absolute)
       continue;
-    is_possible[id] = node.op == Op::subtract ||
+    is_possible[id] = node.op == Op::subtract || node.op == Op::negate ||
                       std::any_of(node.operands.begin(), node.operands.end(), [&](NodeId operand) {
                         return is_possible[operand] || graph[operand].range.low < 0;
                       });

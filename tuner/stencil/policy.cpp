@@ -56,6 +56,7 @@ const PolicyField& policy_field(std::string_view name) {
     if (field.name == name) return field;
   }
   std::vector<std::string> names;
+  names.reserve(fields.size());
   for (const auto& field : fields) names.emplace_back(field.name);
   refuse("unknown parameter {}{}", quote(name), suggest(name, names));
 }
