@@ -20,6 +20,7 @@ struct Source {
   /// A user's own source has these headers, by name, and no templates to hide its own files.
   std::optional<std::map<std::string, std::string>> headers = {};
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 misreads the implied comparisons with 0.
   auto operator<=>(const Source&) const = default;
 };
 
