@@ -1,7 +1,8 @@
 """Times the suite through the library's Python call, beside the floor, the plain kernel and peers.
 
 Run it as `python3 bench/suite`, with stenciltune and CuPy installed. A row that has no current
-result for this GPU is tuned first. Every result that is timed is checked.
+result for this GPU is tuned first. Every result that is timed is checked. It prints a Markdown
+table, in microseconds.
 """
 
 import argparse
@@ -16,12 +17,13 @@ import cupy as cp
 import numpy as np
 from array_peers import ARRAY_PEERS, padded, with_cupy
 from npp_peer import Npp
-from rows import ROWS, Array, Row
+from rows import ROWS, Array, Row, fitted_blur
 from timing import copies_for, copy_time_us, peak_rate, time_us
 
 import stenciltune
 
 NUMPY_TYPES = {"float": "float32", "double": "float64"}
+PEER_NAMES = {"npp": "NPP", "cupy": "CuPy", "torch": "torch.compile", "jax": "JAX"}
 PLAIN_STEPS = 24
 
 
@@ -119,9 +121,23 @@ class Measurement:
             return None
         self.images[0][-1].fill(77)
         time = time_us(lambda i: run(*self.images[i]), len(self.images), in_graph=False)
-        # NPP rounds in its own way, and its 5x5 Gaussian has other weights.
-        self.check(name, self.images[0][-1], expected, 24 if self.row.name == "gaussian5" else 1)
+        source, result = self.images[0]
+        if self.row.name.startswith("gaussian"):  # NPP's Gaussians are not binomial.
+            blur = fitted_blur(self.row, source[:256, :256].get(), result[:256, :256].get())
+            expected = with_cupy(blur, "uint8")(padded(blur, source))
+        self.check(name, result, expected, 1)  # NPP rounds in its own way.
         return time
+
+
+def cells_of(result: dict[str, Any], peers: list[str]) -> list[str]:
+    floor, time = result["floor_us"], result["time_us"]
+    others = (result.get(f"{other}_us") for other in ("plain", *peers))
+    ours = [result["name"], result["size"], f"{floor:,.1f}", f"{time:,.1f}", f"{time / floor:.2f}"]
+    return ours + [f"{other:,.0f}" if other else "" for other in others]
+
+
+def print_line(cells: list[str]) -> None:
+    print("|", " | ".join(cells), "|", flush=True)
 
 
 def main() -> None:
@@ -134,19 +150,21 @@ def main() -> None:
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     gpu = cp.cuda.runtime.getDeviceProperties(cp.cuda.Device().id)["name"].decode()
     cp.cuda.Stream(non_blocking=True).use()
+    peers = list(filter(None, options.peers.split(",")))
+    headings = ["Stencil", "Size", "Floor", "Time", "Over floor", "Plain"]
+    print_line([*headings, *(PEER_NAMES[peer] for peer in peers)])
+    print_line(["---"] * 2 + ["--:"] * (len(headings) + len(peers) - 2))
     results = []
     for row in (row for row in ROWS if not options.names or row.name in options.names):
         measurement = Measurement(row, options.budget)
         result = measurement.ours()
-        for peer in filter(None, options.peers.split(",")):
+        for peer in peers:
             try:
                 result[f"{peer}_us"] = measurement.peer(peer)
             except (OSError, ImportError, RuntimeError) as error:
                 print(f"{row.name}: no time for {peer}: {error}", file=sys.stderr)
         results.append(result)
-        times = "  ".join(f"{k[:-3]} {v:.1f}" for k, v in result.items() if k.endswith("_us") and v)
-        ratio = result["time_us"] / result["floor_us"]
-        print(f"{row.name:16}{result['size']:12} {ratio:.2f}x  {times}", flush=True)
+        print_line(cells_of(result, peers))
         if options.output:
             options.output.write_text(json.dumps({"gpu": gpu, "rows": results}, indent=1) + "\n")
         del measurement

@@ -45,7 +45,6 @@ class Npp:
         folder = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda")) / "lib64"
         ctypes.CDLL(str(folder / "libnppc.so"), ctypes.RTLD_GLOBAL)
         self._filters = ctypes.CDLL(str(folder / "libnppif.so"))
-        self._morphology = ctypes.CDLL(str(folder / "libnppim.so"))
         device = cp.cuda.Device()
         facts = (
             "MultiProcessorCount",
@@ -62,8 +61,7 @@ class Npp:
         )
 
     def _call(self, name: str, *arguments: Any) -> None:
-        library = self._morphology if name.startswith("Dilate") else self._filters
-        status = getattr(library, f"nppi{name}_Ctx")(*arguments, REPLICATE, self._context)
+        status = getattr(self._filters, f"nppi{name}_Ctx")(*arguments, REPLICATE, self._context)
         if status < 0:
             raise RuntimeError(f"nppi{name} gave status {status}")
 
@@ -98,7 +96,7 @@ class Npp:
         if row.name == "sobel_x":
             return self._filter("FilterSobelVertBorder_8u16s_C1R", MASK_3X3)
         if row.name == "dilate5":
-            return self._filter("DilateBorder_8u_C1R", cp.ones(side * side, cp.uint8), *mask)
+            return self._filter("FilterMaxBorder_8u_C1R", *mask)
         if row.name.startswith("median"):
             needed = ctypes.c_uint32()
             self._call(

@@ -3,7 +3,7 @@
 import functools
 import operator
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -56,6 +56,19 @@ def median(xp: Any, cells: list[Array]) -> Array:
             kept[a], kept[b] = xp.minimum(kept[a], kept[b]), xp.maximum(kept[a], kept[b])
         kept, rest = kept[1:-1] + rest[:1], rest[1:]
     return kept[0]
+
+
+def fitted_blur(row: Row, source: Array, result: Array) -> Row:
+    """The row, with the weights by which a peer blurred a patch of `source` into `result`."""
+    side, inner = 2 * row.radius + 1, slice(row.radius, -row.radius)
+    windows = np.lib.stride_tricks.sliding_window_view(source, (side, side), axis=(0, 1))
+    cells = windows.reshape(-1, side * side).astype(float)
+    # The column of ones takes up the bias of the peer's rounding.
+    terms = np.column_stack([cells, np.ones(len(cells))])
+    weights = np.linalg.lstsq(terms, result[inner, inner].ravel(), rcond=None)[0][:-1]
+    if weights.min() < 1e-3 or abs(weights.sum() - 1) > 1e-2:
+        raise RuntimeError("its result is no blur of the whole window")
+    return replace(row, formula=lambda _, read: weighted(weights.reshape(side, side), read))
 
 
 def random_weights(*shape: int) -> Any:
