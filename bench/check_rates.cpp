@@ -34,7 +34,7 @@ Path command_path() {
 
 std::vector<Judged> check_in_process(Session& session, const std::vector<Winner>& rows) {
   static const auto catalogue = load_configs(catalogue_names());
-  static std::map<std::string, std::vector<Subject>> paired;
+  static std::map<std::string, std::vector<CheckSubject>> paired;
   auto& subjects = paired[format_winners(rows)];
   if (subjects.empty()) subjects = pair_by_name(rows, catalogue, {}).subjects;
   std::vector<Judged> judged;

@@ -276,7 +276,7 @@ class MisgeneratedProblem : public StencilProblem {
 };
 
 TEST(CheckWithoutAGpu, FailsOnAWrongResult) {
-  Subject subject{{}, std::make_shared<MisgeneratedProblem>(), {{64, 64, 1}}};
+  CheckSubject subject{{}, std::make_shared<MisgeneratedProblem>(), {{64, 64, 1}}};
   subject.row.record.architecture = 90;
   const auto findings = check_on_cpu({worker_command(built_program("stenciltune"))}, {subject},
                                      [](const std::string&) {});

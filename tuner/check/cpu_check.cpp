@@ -34,7 +34,7 @@ void compare_code(Finding& finding, const Winner& before, const Winner& now) {
   finding.status = is_same ? RowStatus::same : RowStatus::needs_gpu;
 }
 
-Finding check_row(const Subject& subject, CompilePool& pool, const StopFlag* stop) {
+Finding check_row(const CheckSubject& subject, CompilePool& pool, const StopFlag* stop) {
   const auto& problem = *subject.problem;
   const auto gpu = gpu_of(subject.row.record);
   Finding finding{subject.row.record.problem.name};
@@ -60,7 +60,7 @@ Finding check_row(const Subject& subject, CompilePool& pool, const StopFlag* sto
 }  // namespace
 
 std::vector<Finding> check_on_cpu(const SessionOptions& options,
-                                  const std::vector<Subject>& subjects,
+                                  const std::vector<CheckSubject>& subjects,
                                   const CheckProgress& progress) {
   CompilePool pool(options.worker_command, options.compilers);
   std::vector<Finding> findings(subjects.size());

@@ -15,7 +15,7 @@ constexpr double timeout_seconds = 120;
 /// The check of one subject.
 class RowCheck {
  public:
-  RowCheck(Session& session, const Subject& subject)
+  RowCheck(Session& session, const CheckSubject& subject)
       : session_(session),
         subject_(subject),
         problem_(*subject.problem),
@@ -162,7 +162,7 @@ class RowCheck {
   }
 
   Session& session_;
-  const Subject& subject_;
+  const CheckSubject& subject_;
   const Problem& problem_;
   Job short_job_;
   Finding finding_;
@@ -175,7 +175,7 @@ class RowCheck {
 
 }  // namespace
 
-std::vector<Finding> check_on_gpu(Session& session, const std::vector<Subject>& subjects,
+std::vector<Finding> check_on_gpu(Session& session, const std::vector<CheckSubject>& subjects,
                                   double threshold, const CheckProgress& progress) {
   // Gives whatever disturbed a measurement time to pass.
   constexpr std::chrono::milliseconds pause{40};

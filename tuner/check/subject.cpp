@@ -28,7 +28,7 @@ class Variants {
   /// Refuses a config that is bad whatever the row.
   void check_config(const JobRecord& record) { load({}, {}, record); }
 
-  Subject subject_for(const Winner& row) {
+  CheckSubject subject_for(const Winner& row) {
     const auto& record = row.record;
     const auto steps = load({}, {}, record)->job(record.job.size).steps == record.job.steps
                            ? std::nullopt
@@ -57,8 +57,8 @@ class Variants {
       problems_;
 };
 
-bool is_same_job(const Subject& a, const Subject& b) {
-  const auto key = [](const Subject& subject) {
+bool is_same_job(const CheckSubject& a, const CheckSubject& b) {
+  const auto key = [](const CheckSubject& subject) {
     const auto& record = subject.row.record;
     return std::tie(record.problem.name, record.gpu, record.cache, subject.job.size,
                     subject.job.steps, subject.job.alignment);
@@ -66,7 +66,7 @@ bool is_same_job(const Subject& a, const Subject& b) {
   return key(a) == key(b) && a.problem->identity().content == b.problem->identity().content;
 }
 
-auto nearness(const Subject& subject) {
+auto nearness(const CheckSubject& subject) {
   const auto today = subject.problem->identity();
   const auto& record = subject.row.record;
   return std::tuple(record.problem.content == today.content,
@@ -74,8 +74,8 @@ auto nearness(const Subject& subject) {
                     record.nvrtc_version == nvrtc_version(), record.tuned_at);
 }
 
-void add_or_replace(std::vector<Subject>& subjects, Subject subject) {
-  const auto rival = std::find_if(subjects.begin(), subjects.end(), [&](const Subject& other) {
+void add_or_replace(std::vector<CheckSubject>& subjects, CheckSubject subject) {
+  const auto rival = std::find_if(subjects.begin(), subjects.end(), [&](const CheckSubject& other) {
     return is_same_job(subject, other);
   });
   if (rival == subjects.end()) {
@@ -129,7 +129,7 @@ Pairing pair_by_name(const std::vector<Winner>& rows, const std::vector<Config>&
   return pairing;
 }
 
-Winner present_row(const Subject& subject, const Gpu& gpu) {
+Winner present_row(const CheckSubject& subject, const Gpu& gpu) {
   auto row = subject.row;
   row.record.problem = subject.problem->identity();
   row.record.job = subject.job;

@@ -10,14 +10,14 @@
 namespace stenciltune::core {
 
 /// A row of a baseline, and the problem that has its name today.
-struct Subject {
+struct CheckSubject {
   Winner row;
   std::shared_ptr<const Problem> problem;
   Job job;
 };
 
 struct Pairing {
-  std::vector<Subject> subjects;
+  std::vector<CheckSubject> subjects;
   std::vector<Finding> missing;
 };
 
@@ -33,7 +33,7 @@ Pairing pair_by_name(const std::vector<Winner>& rows, const std::vector<Config>&
                      const Expectation& expected, const Checking& checking = {});
 
 /// The subject's row with today's problem, compiler and fitted configuration, and no code yet.
-Winner present_row(const Subject& subject, const Gpu& gpu);
+Winner present_row(const CheckSubject& subject, const Gpu& gpu);
 /// Notes a program's code in its trial, and says whether it compiled.
 Verdict note_code(Trial& trial, const Program& program, const Binary& binary);
 

@@ -6,7 +6,7 @@ namespace stenciltune::core {
 namespace {
 
 constexpr double near_floor = 1.15;
-constexpr std::size_t max_findings = 2;
+constexpr std::size_t max_bottlenecks = 2;
 
 std::string in_words(Limit limit) {
   constexpr Names<Limit, 10> words{{{"the launch", Limit::launch},
@@ -24,9 +24,9 @@ std::string in_words(Limit limit) {
 
 /// Of the first remedy that can run and changes the kernel, the settings that change.
 Configuration usable_remedy(const Subject& subject, const Configuration& configuration,
-                            const Finding& finding) {
+                            const Bottleneck& bottleneck) {
   if (subject.stencil() == nullptr) return {};
-  for (const auto& remedy : finding.remedies) {
+  for (const auto& remedy : bottleneck.remedies) {
     try {
       auto changed = differences(
           configuration,
@@ -81,29 +81,31 @@ Diagnosis diagnose(const Subject& subject, const Evidence& evidence) {
     if (ratio <= near_floor) return {Limit::floor, {}, {at_floor(ratio, baseline)}};
     sentences.push_back(fmt::format("It takes {:.2f}x the floor.", ratio));
   }
-  auto findings = findings_of(subject, evidence);
+  auto bottlenecks = bottlenecks_of(subject, evidence);
   // One pass at the speed of memory is the floor. So it is no second cause, nor any cause of a
   // time that is known to be longer.
   const bool is_slow = !sentences.empty();
-  if (!findings.empty() && evidence.passes == 1 && (is_slow || findings[0].limit != Limit::dram))
-    std::erase_if(findings, [](const Finding& finding) { return finding.limit == Limit::dram; });
-  if (findings.empty()) {
+  if (!bottlenecks.empty() && evidence.passes == 1 &&
+      (is_slow || bottlenecks[0].limit != Limit::dram))
+    std::erase_if(bottlenecks,
+                  [](const Bottleneck& bottleneck) { return bottleneck.limit == Limit::dram; });
+  if (bottlenecks.empty()) {
     sentences.emplace_back(evidence.counters
                                ? "None of these figures stands out as the limit."
                                : "None of these figures stands out as the limit; --counters shows "
                                  "how busy each unit of the GPU is.");
   }
-  for (std::size_t i = 0; i < std::min(findings.size(), max_findings); ++i) {
-    const auto& finding = findings[i];
-    const auto remedy = usable_remedy(subject, evidence.configuration, finding);
+  for (std::size_t i = 0; i < std::min(bottlenecks.size(), max_bottlenecks); ++i) {
+    const auto& bottleneck = bottlenecks[i];
+    const auto remedy = usable_remedy(subject, evidence.configuration, bottleneck);
     sentences.push_back(fmt::format("{} {}: {}.", i == 0 ? "The likely limit is" : "After that,",
-                                    in_words(finding.limit), finding.cause));
+                                    in_words(bottleneck.limit), bottleneck.cause));
     if (i == 0) {
-      diagnosis.limit = finding.limit;
+      diagnosis.limit = bottleneck.limit;
       diagnosis.remedy = remedy;
     }
     if (subject.stencil() == nullptr) {
-      if (!finding.advice.empty()) sentences.push_back("To lift it, " + finding.advice + ".");
+      if (!bottleneck.advice.empty()) sentences.push_back("To lift it, " + bottleneck.advice + ".");
     } else if (remedy.empty()) {
       if (i == 0) sentences.emplace_back("No parameter lifts that limit.");
     } else if (i == 0 || remedy != diagnosis.remedy) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "explain/findings.hpp"
+#include "explain/bottlenecks.hpp"
 
 namespace stenciltune::core {
 

@@ -22,10 +22,10 @@ enum class Limit {
 };
 
 /// One thing that costs a configuration time.
-struct Finding {
+struct Bottleneck {
   Limit limit;
   /// Roughly the time that this alone would take, in copies of the kernel's traffic. It only
-  /// ranks findings, and is never shown.
+  /// ranks bottlenecks, and is never shown.
   double weight;
   std::string cause;  ///< A sentence without its full stop.
   /// Settings of a stencil that would lift it, the best first. They need not be able to run.
@@ -35,6 +35,6 @@ struct Finding {
 };
 
 /// The heaviest first.
-std::vector<Finding> findings_of(const Subject& subject, const Evidence& evidence);
+std::vector<Bottleneck> bottlenecks_of(const Subject& subject, const Evidence& evidence);
 
 }  // namespace stenciltune::core

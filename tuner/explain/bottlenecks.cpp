@@ -1,4 +1,4 @@
-#include "explain/findings.hpp"
+#include "explain/bottlenecks.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -45,7 +45,7 @@ class Examiner {
     }
   }
 
-  std::vector<Finding> run() {
+  std::vector<Bottleneck> run() {
     constexpr double tiny_job_bytes = 500'000;
     if (stencil_ != nullptr && copied_bytes_ < tiny_job_bytes && evidence_.passes == 1) {
       return {
@@ -65,7 +65,7 @@ class Examiner {
     if (evidence_.occupancy) examine_latency(*evidence_.occupancy);
     if (evidence_.resources) examine_spills(*evidence_.resources);
     std::stable_sort(found_.begin(), found_.end(),
-                     [](const Finding& a, const Finding& b) { return a.weight > b.weight; });
+                     [](const Bottleneck& a, const Bottleneck& b) { return a.weight > b.weight; });
     return found_;
   }
 
@@ -93,12 +93,12 @@ class Examiner {
     const auto cause = fmt::format("DRAM runs at {:.0f}% of its peak", 100 * busy);
     found_.push_back(
         busy >= 0.7
-            ? Finding{Limit::dram, 1, cause, {}, "move fewer bytes"}
-            : Finding{Limit::latency,
-                      1,
-                      cause,
-                      {},
-                      "keep more loads in flight, with more cells a thread or larger blocks"});
+            ? Bottleneck{Limit::dram, 1, cause, {}, "move fewer bytes"}
+            : Bottleneck{Limit::latency,
+                         1,
+                         cause,
+                         {},
+                         "keep more loads in flight, with more cells a thread or larger blocks"});
   }
 
   void examine_dram() {
@@ -200,7 +200,7 @@ class Examiner {
   }
 
   void examine_arithmetic() {
-    Finding finding{
+    Bottleneck bottleneck{
         Limit::arithmetic,
         0,
         "",
@@ -219,14 +219,14 @@ class Examiner {
                                                      stencil.compute_type == ElementType::float64);
       const double values = static_cast<double>(cell_count(subject_.job.size)) * stencil.channels *
                             subject_.job.steps / (policy_.pack_lanes + 1);
-      finding.weight = weight_of_cycles(values * operations / lanes.value_or(1));
-      finding.cause = fmt::format("each value takes {} operations", operations);
+      bottleneck.weight = weight_of_cycles(values * operations / lanes.value_or(1));
+      bottleneck.cause = fmt::format("each value takes {} operations", operations);
     } else if (counters && counters->issue_busy && counters->dram_busy > 0.0) {
-      finding.weight = *counters->issue_busy / counters->dram_busy.value_or(1);
-      finding.cause =
+      bottleneck.weight = *counters->issue_busy / counters->dram_busy.value_or(1);
+      bottleneck.cause =
           fmt::format("{:.0f}% of the issue slots are taken", 100 * *counters->issue_busy);
     }
-    add_if_heavy(finding);
+    add_if_heavy(bottleneck);
   }
 
   /// By Little's law, memory runs at full speed only with enough bytes on their way.
@@ -291,8 +291,8 @@ class Examiner {
   }
 
   /// For what every kernel does, and matters only once it outlasts the copy.
-  void add_if_heavy(Finding finding) {
-    if (finding.weight > 1) found_.push_back(std::move(finding));
+  void add_if_heavy(Bottleneck bottleneck) {
+    if (bottleneck.weight > 1) found_.push_back(std::move(bottleneck));
   }
 
   const Subject& subject_;
@@ -301,12 +301,12 @@ class Examiner {
   Policy policy_;
   Tiling tiling_{};
   double copied_bytes_ = 0;
-  std::vector<Finding> found_;
+  std::vector<Bottleneck> found_;
 };
 
 }  // namespace
 
-std::vector<Finding> findings_of(const Subject& subject, const Evidence& evidence) {
+std::vector<Bottleneck> bottlenecks_of(const Subject& subject, const Evidence& evidence) {
   return Examiner(subject, evidence).run();
 }
 
