@@ -1,6 +1,7 @@
 #include <cstring>
 
 #include "cuda/nvrtc.hpp"
+#include "cuda/symbols.hpp"
 #include "rig/user_arrays.hpp"
 #include "t1/kernel_files.hpp"
 #include "trial/messages.hpp"
@@ -208,6 +209,25 @@ TEST_F(T1, NamesThePlaceOfEachMistake) {
   EXPECT_THAT(with(parameters, "32, 64, 128, 256", "2048"), HasSubstr("2048 threads a block"));
   EXPECT_THAT(with(parameters, "}", R"(}, {"Name": "a", "Values": ["1\n#define b"]})"),
               HasSubstr("must fit on the line"));
+}
+
+TEST(ConstantMemory, IsFoundInsideNamespaces) {
+  using testing::Pair;
+  const auto binary = compile({R"(__constant__ int plain;
+      namespace filter {
+      __constant__ int taps[4];
+      namespace wide { __constant__ int my4taps[4]; }
+      struct Gain { int by; };
+      __global__ void run(int* out, Gain gain) {
+        *out = taps[*out] * gain.by + wide::my4taps[*out] + plain;
+      }
+      })",
+                               "filter::run"},
+                              90);
+  EXPECT_THAT(
+      scoped_variables(binary.cubin),
+      ElementsAre(Pair("my4taps", "_ZN6filter4wide7my4tapsE"), Pair("taps", "_ZN6filter4tapsE")))
+      << binary.log;
 }
 
 TEST(UserArrayKernels, CompileForTheOldestGpu) {

@@ -99,13 +99,14 @@ TEST_F(GpuT1, CatchesEachKindOfWrongOutput) {
 TEST_F(GpuT1, PassesEveryKindOfMemory) {
   source = R"(#include <cuda_fp16.h>
       __constant__ int taps[4];
+      namespace filter { __constant__ int gain; }
       static __constant__ short bias;
       __global__ void twice(long long* out, half* halves, float* sums, const unsigned* in) {
         extern __shared__ long long staged[];
         const int i = blockIdx.x * blockDim.x + threadIdx.x;
         if (i >= 1000) return;
         staged[7000 + threadIdx.x] = in[i];
-        out[i] = (1LL << 60) + staged[7000 + threadIdx.x] * taps[3] + bias + (flaw == 1);
+        out[i] = (1LL << 60) + staged[7000 + threadIdx.x] * taps[3] + bias * filter::gain + (flaw == 1);
         halves[i] = __float2half(flaw == 2 ? 1.25F : 1.501F);
         sums[i] += flaw == 3 ? 0.02F : 0.001F;
       })";
@@ -115,6 +116,7 @@ TEST_F(GpuT1, PassesEveryKindOfMemory) {
       {"Name": "sums", "Type": "float", "Size": 1000, "FillValue": 5},
       {"Name": "in", "Type": "uint32", "Size": 1000, "FillType": "Generator", "DataSource": "i"},
       {"Name": "taps", "Type": "int32", "Size": 4, "FillValue": 3, "MemType": "Constant"},
+      {"Name": "gain", "Type": "int32", "MemoryType": "Symbol", "FillValue": 1},
       {"Name": "bias", "Type": "int16", "MemoryType": "Symbol", "FillValue": -5})";
   members += R"(, "SharedMemory": 65536, "ReferenceArguments": [
       {"TargetName": "out", "FillType": "Generator", "DataSource": "2**60 + 3 * i - 5"},

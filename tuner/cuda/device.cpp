@@ -3,6 +3,8 @@
 #include <array>
 #include <bit>
 
+#include "cuda/symbols.hpp"
+
 namespace stenciltune::core {
 namespace {
 
@@ -71,7 +73,8 @@ DeviceMemory::DeviceMemory(std::uint64_t bytes) : size_(bytes) {
   memory_.reset(std::bit_cast<char*>(address));
 }
 
-Kernel::Kernel(const std::string& cubin, const std::string& entry) {
+Kernel::Kernel(const std::string& cubin, const std::string& entry)
+    : scoped_variables_(scoped_variables(cubin)) {
   CUmodule module = nullptr;
   check(driver().cuModuleLoadData(&module, cubin.data()), "loading a kernel");
   module_.reset(module);
@@ -83,6 +86,13 @@ void Kernel::allow_shared_bytes(std::uint32_t bytes) const {
   check(driver().cuFuncSetAttribute(function_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                                     static_cast<int>(bytes)),
         "asking for shared memory");
+}
+
+std::vector<std::string> Kernel::symbols_for(const std::string& variable) const {
+  std::vector symbols{variable};
+  for (const auto& [name, symbol] : scoped_variables_)
+    if (name == variable) symbols.push_back(symbol);
+  return symbols;
 }
 
 void launch_kernel(CUfunction function, const Dim3& grid, const Dim3& block,

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "cuda/driver.hpp"
 #include "cuda/gpu.hpp"
@@ -51,10 +53,13 @@ class Kernel {
   CUfunction function() const { return function_; }
   /// Needed before a launch with more than 48 KiB of dynamic shared memory.
   void allow_shared_bytes(std::uint32_t bytes) const;
+  /// The symbols that a variable of this name can have: its own, then those in namespaces.
+  std::vector<std::string> symbols_for(const std::string& variable) const;
 
  private:
   Owned<CUmodule> module_;
   CUfunction function_ = nullptr;
+  std::multimap<std::string, std::string> scoped_variables_;
 };
 
 void launch_kernel(CUfunction function, const Dim3& grid, const Dim3& block,

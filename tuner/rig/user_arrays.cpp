@@ -116,12 +116,14 @@ Verdict UserArrayKernels::compare(const Workload& workload, const Buffer& buffer
 
 void copy_to_symbol(const Kernel& kernel, const std::string& symbol, CUdeviceptr data,
                     std::uint64_t bytes, const Stream& stream) {
-  CUdeviceptr address = 0;
-  std::size_t room = 0;
-  const auto result = driver().cuModuleGetGlobal(&address, &room, kernel.module(), symbol.c_str());
-  if (result == CUDA_ERROR_NOT_FOUND) return;
-  check(result, "finding constant memory");
-  stream.copy(address, data, std::min<std::uint64_t>(bytes, room));
+  for (const auto& name : kernel.symbols_for(symbol)) {
+    CUdeviceptr address = 0;
+    std::size_t room = 0;
+    const auto result = driver().cuModuleGetGlobal(&address, &room, kernel.module(), name.c_str());
+    if (result == CUDA_ERROR_NOT_FOUND) continue;
+    check(result, "finding constant memory");
+    stream.copy(address, data, std::min<std::uint64_t>(bytes, room));
+  }
 }
 
 void check_arguments(const Kernel& kernel, const Launch& launch) {

@@ -35,7 +35,8 @@ class UserArrayKernels {
   DeviceMemory tally_;
 };
 
-/// Copies an array to the kernel's `__constant__` variable, unless it was compiled without one.
+/// Copies an array to each `__constant__` variable of a name. A configuration may compile with
+/// none.
 void copy_to_symbol(const Kernel& kernel, const std::string& symbol, CUdeviceptr data,
                     std::uint64_t bytes, const Stream& stream);
 
