@@ -44,6 +44,11 @@ CREATE TABLE trials (
   code_hash TEXT NOT NULL,
   confirmed INTEGER NOT NULL,
   tried_at TEXT NOT NULL,       -- UTC.
+  -- The job's values in the run that timed this trial. A later run may be on another card.
+  run_copy_ms REAL,
+  run_floor_ms REAL,
+  run_arithmetic_ms REAL,
+  run_driver_version INTEGER NOT NULL,
   UNIQUE (job, configuration)
 );
 

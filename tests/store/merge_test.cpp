@@ -70,6 +70,15 @@ TEST_F(Merging, KeepsEveryTrialAndTheLatestWinner) {
   EXPECT_EQ(trials[2].verdict.status, Status::wrong);
 }
 
+TEST_F(Merging, AWinnerKeepsTheCalibrationOfItsOwnRun) {
+  ASSERT_EQ(db({"merge", file("c"), file("b")}, "all").status, 0);
+  save("b", job_of("blur", 4), {trial_of(256, 9)});
+  for (const char* name : {"all", "b"}) {
+    const auto blur = Store(file(name), Access::read).winners(content_hash("blur")).at(0);
+    EXPECT_EQ(blur.record.baseline.copy_ms, 0.002) << name;
+  }
+}
+
 TEST_F(Merging, IgnoresOrderAndRepeats) {
   ASSERT_EQ(db({"merge", file("a"), file("b"), file("c")}, "all").status, 0);
   for (std::string order = "abc"; std::next_permutation(order.begin(), order.end());) {

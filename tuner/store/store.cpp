@@ -27,7 +27,7 @@ const std::string job_values =
     "arithmetic_ms, validation, channels";
 const std::string trial_values =
     "tried_at, confirmed, status, reason, time_ms, spread, registers, spill_bytes, shared_bytes, "
-    "code_hash";
+    "code_hash, run_copy_ms, run_floor_ms, run_arithmetic_ms, run_driver_version";
 
 /// Which of two rows with one key stays. The greater is the same one in any order of merging.
 enum class Keep { newcomer, greater };
@@ -110,13 +110,28 @@ JobRecord job_in(const Statement& row) {
 Trial trial_in(const Statement& row) {
   const auto text = [&](const char* name) { return row.getColumn(name).getString(); };
   const auto integer = [&](const char* name) { return row.getColumn(name).getInt(); };
-  return {configuration_from_json(parse_json(text("configuration"), "a stored configuration")),
-          {parse_status(text("status")), text("reason")},
-          {row.getColumn("time_ms").getDouble(), row.getColumn("spread").getDouble()},
-          {integer("registers"), integer("spill_bytes"), integer("shared_bytes")},
-          text("code_hash"),
-          integer("confirmed") != 0,
-          text("tried_at")};
+  return {
+      configuration_from_json(parse_json(text("configuration"), "a stored configuration")),
+      {parse_status(text("status")), text("reason")},
+      {row.getColumn("time_ms").getDouble(), row.getColumn("spread").getDouble()},
+      {integer("registers"), integer("spill_bytes"), integer("shared_bytes")},
+      text("code_hash"),
+      integer("confirmed") != 0,
+      text("tried_at"),
+      {optional_column<double>(row, "run_copy_ms"), optional_column<double>(row, "run_floor_ms"),
+       std::nullopt, optional_column<double>(row, "run_arithmetic_ms")},
+      integer("run_driver_version")};
+}
+
+/// A time means something only beside the calibration of its own run.
+Winner winner_in(const Statement& row) {
+  auto record = job_in(row);
+  auto trial = trial_in(row);
+  const auto plain_ms = record.baseline.plain_ms;
+  record.baseline = trial.baseline;
+  record.baseline.plain_ms = plain_ms;
+  record.driver_version = trial.driver_version;
+  return {std::move(record), std::move(trial)};
 }
 
 /// These two return how many rows they wrote.
@@ -142,13 +157,15 @@ int save_trials(SQLite::Database& db, const JobRecord& record, std::span<const T
     const auto if_correct = [&](double value) {
       return trial.verdict.is_correct() ? std::optional(value) : std::nullopt;
     };
-    const bool keeps_date = keep == Keep::greater && !trial.tried_at.empty();
+    const bool keeps_run = keep == Keep::greater && !trial.tried_at.empty();
+    const auto& baseline = keeps_run ? trial.baseline : record.baseline;
     Binder(upsert).key(record)(
         to_text(configuration_to_json(trial.configuration)),
-        keeps_date ? trial.tried_at : record.tuned_at, trial.is_confirmed ? 1 : 0,
+        keeps_run ? trial.tried_at : record.tuned_at, trial.is_confirmed ? 1 : 0,
         to_string(trial.verdict.status), trial.verdict.reason, if_correct(trial.timing.time_ms),
         if_correct(trial.timing.spread), trial.resources.registers, trial.resources.spill_bytes,
-        trial.resources.shared_bytes, trial.code_hash);
+        trial.resources.shared_bytes, trial.code_hash, baseline.copy_ms, baseline.floor_ms,
+        baseline.arithmetic_ms, keeps_run ? trial.driver_version : record.driver_version);
     written += upsert.exec();
   }
   return written;
@@ -201,7 +218,7 @@ std::vector<Winner> Store::winners(const std::optional<std::string>& problem_con
   database_.read([&](SQLite::Database& db) {
     Statement query(db, select_winners + (problem_content ? " WHERE problem = ?" : ""));
     if (problem_content) query.bind(1, *problem_content);
-    while (query.executeStep()) found.push_back({job_in(query), trial_in(query)});
+    while (query.executeStep()) found.push_back(winner_in(query));
   });
   return found;
 }
@@ -235,7 +252,7 @@ std::optional<Winner> Store::winner(std::int64_t id) const {
   database_.read([&](SQLite::Database& db) {
     Statement query(db, select_winners + " WHERE jobs.id = ?");
     query.bind(1, id);
-    if (query.executeStep()) found = Winner{job_in(query), trial_in(query)};
+    if (query.executeStep()) found = winner_in(query);
   });
   return found;
 }

@@ -39,7 +39,10 @@ struct Trial {
   std::string code_hash = {};
   /// It won a run-off, and was right at every awkward size and alignment.
   bool is_confirmed = false;
-  std::string tried_at = {};  ///< Set by the store.
+  /// The store sets these three, from the run that timed it.
+  std::string tried_at = {};
+  Baseline baseline = {};
+  int driver_version = 0;
 };
 
 /// Tries candidates, on a GPU or against a recording.
