@@ -40,6 +40,18 @@ TEST_F(T1Tuning, UnvalidatedResultsStayMarkedAndAreNotReused) {
   EXPECT_THAT(run("query").output, Not(HasSubstr("NOT VALIDATED")));
 }
 
+TEST_F(T1Tuning, EachValueOfAFixedParameterKeepsItsWinner) {
+  const FakeGpu gpu;
+  parameters += R"(, {"Name": "radius", "Values": [1]})";
+  members += R"(, "ReferenceArguments": [{"TargetName": "out", "FillValue": 2}])";
+  ASSERT_EQ(run("tune").status, 0);
+  edit(parameters, "[1]", "[7]");
+  ASSERT_EQ(run("tune").status, 0);
+  EXPECT_THAT(run("query").output, AllOf(HasSubstr("exact"), HasSubstr("radius=7")));
+  edit(parameters, "[7]", "[1]");
+  EXPECT_THAT(run("query").output, AllOf(HasSubstr("exact"), HasSubstr("radius=1")));
+}
+
 TEST_F(T1Tuning, SaysWhenMostCandidatesDisagreeWithTheDefault) {
   const FakeGpu gpu({.fates = "32x1=wrong 128x1=wrong"});
   EXPECT_THAT(run("tune").output,

@@ -35,7 +35,8 @@ struct ProblemIdentity {
   std::string name;
   std::string content;  ///< A hash of what is computed.
   /// A hash of the code that computes it. A change makes results stale. For a user's kernel, "+"
-  /// and a hash of its reference and tolerances follow, since verdicts hold under those alone.
+  /// and a hash of its reference, tolerances and fixed parameters follow: verdicts hold under
+  /// those.
   std::string code_version;
   Validation validation = Validation::exact;
   /// Where the caller chose them, so that the problem can be made again from its edited config.

@@ -34,6 +34,12 @@ ProblemIdentity identity_of(const Specification& specification, const Configurat
     criteria +=
         specification.reference ? version_of(*specification.reference) : to_string(defaults);
   }
+  // A parameter with one value, such as a filter's width, often changes what is computed.
+  for (const auto& [name, values, default_value] : specification.parameters) {
+    if (values.size() == 1 &&
+        std::count(block_size_names.begin(), block_size_names.end(), name) == 0)
+      criteria += fmt::format("|{}={}", name, to_string(values.front()));
+  }
   return {specification.config.name, content_hash(content),
           content_hash(code) + "+" + content_hash(criteria), expectations.validation()};
 }
