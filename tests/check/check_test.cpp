@@ -174,6 +174,37 @@ TEST_F(Check, MissesRowsAndConfigs) {
   EXPECT_THAT(check_on({.model = "T4"}), HasSubstr("nothing was compared\nexit 1"));
 }
 
+TEST_F(Check, ConfigsThatDifferOnlyInNameShareTheirRows) {
+  write_stencil("soften", "(src(-1,0) + src(1,0)) >> 1", "soften");
+  EXPECT_THAT(check_on({}), HasSubstr(": 2 same\nexit 0"));
+  EXPECT_THAT(check_on({}, {"--update"}), HasSubstr(": 2 same\nexit 0"));
+  EXPECT_EQ(read_winners(file("baseline")).at(1).record.problem.name, "soften");
+}
+
+TEST_F(Check, NamesASizeWithNoRowAndAddsItOnUpdate) {
+  auto json = Json::parse(read_file(file("stencils/blur.json"), 1 << 20));
+  json["Stencil"]["Sizes"] = {"1920x1080", "512x512"};
+  write_file(file("stencils/blur.json"), to_text(json));
+  const FakeGpu gpu;
+  EXPECT_THAT(check(), HasSubstr("blur has no row at 512x512"));
+  tune({file("stencils"), "--size", "512x512", "--size", "64x64"});
+  EXPECT_THAT(check({"--update"}), HasSubstr(": 2 same\nexit 0"));
+  EXPECT_THAT(check(), testing::AllOf(HasSubstr(": 2 same\nexit 0"), Not(HasSubstr("no row"))));
+}
+
+TEST_F(Check, ABaselineIsExportedForAFolderAndMayLieInIt) {
+  const FakeGpu gpu;
+  tune({"erode3", "--size", "64x64"});
+  const auto inside = file("stencils/baseline.json");
+  for (int round = 0; round < 2; ++round) {
+    tune({file("stencils")});
+    ASSERT_EQ(run_cli({"db", "export", file("stencils"), "--db", file("db"), "-o", inside}).status,
+              0);
+  }
+  EXPECT_THAT(run_cli({"check", "--baseline", inside, file("stencils")}).output,
+              testing::EndsWith(": 1 same\n"));
+}
+
 TEST_F(Check, TakesEachJobOnceAndWithItsChannels) {
   const FakeGpu gpu;
   tune({file("stencils"), "--channels", "3"});
@@ -187,22 +218,28 @@ TEST_F(Check, TakesEachJobOnceAndWithItsChannels) {
   EXPECT_THAT(output, Not(HasSubstr("bytes")));
 }
 
-TEST_F(Check, TakesAUsersOwnKernel) {
-  const auto write_kernel = [&](const std::string& value) {
+/// The folder has a user's own kernel too.
+class KernelCheck : public Check {
+ protected:
+  void write_kernel(const std::string& value, const std::string& threads = "1024") const {
     write_file(file("stencils/fill.cu"),
                "__global__ void fill(float* out) { out[blockIdx.x * "
                "block_size_x + threadIdx.x] = " +
                    value + "; }");
-  };
-  write_kernel("1");
-  write_file(file("stencils/fill.json"), R"({
+    write_file(file("stencils/fill.json"), replace_all(R"({
     "ConfigurationSpace": {"TuningParameters": [
       {"Name": "block_size_x", "Type": "int", "Values": "[32, 64]"}]},
     "KernelSpecification": {"Language": "CUDA", "KernelName": "fill", "KernelFile": "fill.cu",
-      "GlobalSizeType": "CUDA", "GlobalSize": {"X": "1024 // block_size_x"},
+      "GlobalSizeType": "CUDA", "GlobalSize": {"X": "THREADS // block_size_x"},
       "LocalSize": {"X": "block_size_x"},
       "Arguments": [{"Name": "out", "Type": "float", "MemoryType": "Vector", "Size": 1024,
-                     "AccessType": "WriteOnly", "FillType": "Constant", "FillValue": 0}]}})");
+                     "AccessType": "WriteOnly", "FillType": "Constant", "FillValue": 0}]}})",
+                                                       "THREADS", threads));
+  }
+};
+
+TEST_F(KernelCheck, TakesAUsersOwnKernel) {
+  write_kernel("1");
   const FakeGpu gpu;
   tune({file("stencils/fill.json"), "--no-validate"});
   EXPECT_THAT(check({"--update"}), HasSubstr(": 2 same\nexit 0"));
@@ -210,6 +247,34 @@ TEST_F(Check, TakesAUsersOwnKernel) {
   const auto output = check();
   EXPECT_THAT(output, HasSubstr("NOT VALIDATED"));
   EXPECT_THAT(output, HasSubstr("changed: kernel source"));
+}
+
+TEST_F(KernelCheck, AnUnvalidatedRowDoesNotHideAValidatedOne) {
+  write_kernel("1");
+  {
+    const FakeGpu gpu({.fates = "64x1=fault"});
+    tune({file("stencils/fill.json")});
+    tune({file("stencils/fill.json"), "--no-validate"});
+  }
+  run_cli({"db", "export", "--db", file("db"), "-o", file("baseline")});
+  EXPECT_THAT(check_on({}), HasSubstr(": 3 same\nexit 0"));
+}
+
+TEST_F(KernelCheck, WithoutAGpuAnotherGridNeedsOne) {
+  std::filesystem::remove(file("stencils/blur.json"));
+  write_kernel("1");
+  {
+    const FakeGpu gpu;
+    tune({file("stencils")});
+  }
+  run_cli({"db", "export", "fill", "--db", file("db"), "-o", file("baseline")});
+  record_real_code();
+  EXPECT_THAT(check({"--device", "cpu"}), HasSubstr(": 1 same\nexit 0"));
+  write_kernel("1", "2 * 512 - 64");
+  auto json = Json::parse(read_file(file("stencils/fill.json"), 1 << 20));
+  json["KernelSpecification"]["ProblemSize"] = {1024};
+  write_file(file("stencils/fill.json"), to_text(json));
+  EXPECT_THAT(check({"--device", "cpu"}), HasSubstr(": 1 needs-gpu\nexit 0"));
 }
 
 TEST_F(Check, NeverPassesNoiseInSilence) {

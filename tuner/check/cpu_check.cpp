@@ -27,6 +27,12 @@ void compare_code(Finding& finding, const Winner& before, const Winner& now) {
   bool is_same = before.trial.code_hash == now.trial.code_hash &&
                  before.trial.resources.registers == now.trial.resources.registers &&
                  before.trial.resources.shared_bytes == now.trial.resources.shared_bytes;
+  // A user's file also sets the grid, the buffers and the scalars, which the code does not show.
+  const auto& was = before.record.problem;
+  const auto& is = now.record.problem;
+  if (is.validation != Validation::exact)
+    is_same =
+        is_same && was.content == is.content && is_same_code(was.code_version, is.code_version);
   for (const auto& [name, value] : before.trial.configuration) {
     const auto fitted = now.trial.configuration.find(name);
     is_same = is_same && fitted != now.trial.configuration.end() && fitted->second == value;

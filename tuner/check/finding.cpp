@@ -37,9 +37,10 @@ std::vector<std::string> Finding::differences() const {
   const bool is_stencil = is.problem.validation == Validation::exact;
   mention(is_stencil ? "stencil" : "config", was.problem.content, is.problem.content);
   if (is_same_code(was.problem.code_version, is.problem.code_version)) {
-    mention("reference or tolerances", was.problem.code_version, is.problem.code_version);
+    mention("reference, tolerances or fixed parameters", was.problem.code_version,
+            is.problem.code_version);
   } else {
-    found.emplace_back(is_stencil ? "templates" : "kernel source");
+    found.emplace_back(is_stencil ? "templates" : "kernel source or launch");
   }
   show("NVRTC", was.nvrtc_version, is.nvrtc_version);
   show("driver", driver_text(was.driver_version), driver_text(is.driver_version));

@@ -60,8 +60,9 @@ class Variants {
 bool is_same_job(const CheckSubject& a, const CheckSubject& b) {
   const auto key = [](const CheckSubject& subject) {
     const auto& record = subject.row.record;
-    return std::tie(record.problem.name, record.gpu, record.cache, subject.job.size,
-                    subject.job.steps, subject.job.alignment);
+    return std::tuple(record.problem.name, record.gpu, record.cache, subject.job.size,
+                      subject.job.steps, subject.job.alignment,
+                      record.problem.validation == Validation::none);
   };
   return key(a) == key(b) && a.problem->identity().content == b.problem->identity().content;
 }

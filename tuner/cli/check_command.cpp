@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "check/check.hpp"
 #include "check/comparison.hpp"
+#include "check/config_rows.hpp"
 #include "cli/check_report.hpp"
 #include "cli/checking_options.hpp"
 #include "cli/commands.hpp"
@@ -30,6 +31,12 @@ struct Options {
   bool strict = false;
 };
 
+std::vector<Size> sizes_of(const Options& given) {
+  std::vector<Size> sizes(given.sizes.size());
+  std::transform(given.sizes.begin(), given.sizes.end(), sizes.begin(), parse_size);
+  return sizes;
+}
+
 bool is_baseline(const Options& given, const std::string& file) {
   std::error_code absent;
   return fs::equivalent(file, given.baseline, absent);
@@ -44,7 +51,7 @@ std::vector<Config> catalogue_configs() {
 
 std::vector<Config> configs_for(const Options& given) {
   if (given.configs.empty()) return catalogue_configs();
-  auto configs = load_configs(given.configs);
+  auto configs = load_configs(given.configs);  // A shell's *.json may take in the baseline.
   std::erase_if(configs, [&](const Config& config) { return is_baseline(given, config.origin); });
   return configs;
 }
@@ -60,20 +67,6 @@ Expectation expectation_of(const Options& given) {
       given.configs.empty() || std::any_of(given.configs.begin(), given.configs.end(), is_folder)};
 }
 
-/// Adds the database's winners for those of the configs that have no row for this GPU.
-void add_new_rows(std::vector<Winner>& rows, const std::vector<Config>& configs,
-                  const std::string& gpu, const Store& store) {
-  const auto stored = store.winners();
-  for (const auto& config : configs) {
-    const auto is_its = [&](const Winner& winner) {
-      return winner.record.problem.name == config.name && winner.record.gpu == gpu &&
-             winner.record.origin == Origin::measured;
-    };
-    if (std::none_of(rows.begin(), rows.end(), is_its))
-      std::copy_if(stored.begin(), stored.end(), std::back_inserter(rows), is_its);
-  }
-}
-
 /// The rows that this check can and should look at. The report says what it leaves out.
 std::vector<Winner> select_rows(std::vector<Winner> rows, const Options& given,
                                 const std::optional<std::string>& gpu, CheckReport& report) {
@@ -82,8 +75,7 @@ std::vector<Winner> select_rows(std::vector<Winner> rows, const Options& given,
         std::erase_if(rows, [&](const Winner& row) { return is_left_out(row.record); });
     if (count > 0) report.notes.push_back(fmt::format("Rows left out, {}: {}", which, count));
   };
-  std::vector<Size> sizes(given.sizes.size());
-  std::transform(given.sizes.begin(), given.sizes.end(), sizes.begin(), parse_size);
+  const auto sizes = sizes_of(given);
   const auto wanted_gpu = lower_case(trim(given.common.gpu_name.value_or("")));
   leave_out("from other tuners' recordings",
             [](const JobRecord& record) { return record.origin != Origin::measured; });
@@ -154,16 +146,29 @@ ExitStatus run(const Options& given) {
       parse_report_format(given.format.value_or(given.common.json ? "json" : "table"));
   CheckReport report{"cpu", given.threshold ? parse_threshold(*given.threshold) : default_threshold,
                      given.strict, given.update};
-  auto rows = read_winners(given.baseline);
+  const auto baseline = read_winners(given.baseline);
   const auto configs = configs_for(given);
 
   std::optional<Session> session;
   if (given.common.device().kind == Device::Kind::gpu) open_gpu(session, given);
   if (session) report.device = session->gpu().name;
-  if (given.update && !given.configs.empty())
-    add_new_rows(rows, configs, report.device, given.common.open_store(Access::read));
+  auto rows = baseline;
+  std::vector<ConfigRows> named;
+  if (!given.configs.empty()) {
+    for (const auto& config : configs)
+      named.emplace_back(config, given.checking.checking(), sizes_of(given));
+  }
+  const auto stored =
+      given.update ? given.common.open_store(Access::read).winners() : std::vector<Winner>();
+  for (const auto& config : named) {
+    config.add_twins(rows);
+    config.add_tuned(rows, stored, report.device);
+  }
   const auto selected =
       select_rows(rows, given, session ? std::optional(report.device) : std::nullopt, report);
+  for (const auto& config : named) {
+    if (const auto note = config.note_on_gaps(selected)) report.notes.push_back(*note);
+  }
   const auto pairing =
       pair_by_name(selected, configs, expectation_of(given), given.checking.checking());
   {
@@ -174,7 +179,7 @@ ExitStatus run(const Options& given) {
                           : check_on_cpu(given.common.session_options(), pairing.subjects, show);
   }
   report.findings.insert(report.findings.end(), pairing.missing.begin(), pairing.missing.end());
-  if (given.update) update_baseline(rows, given, report);
+  if (given.update) update_baseline(baseline, given, report);
   write_reports(report, format, given);
   return report.passed() ? done : check_failed;
 }
@@ -196,7 +201,7 @@ void declare_check(const Command& program) {
   command.option("--threshold", "5%", options.threshold, "The change that counts (default: 5%)");
   command.flag("--strict", options.strict, "Also fail on a row that is too noisy or needs a GPU");
   command.flag("--update", options.update,
-               "Write the new times to the baseline, and rows for new configs from the database");
+               "Write the new times to the baseline, and add missing rows from the database");
   command.option("--format", "NAME", options.format, "table (default), json, junit or markdown");
   command.option("--junit", "FILE", options.junit_file, "Also write JUnit XML there");
   command.option("--markdown", "FILE", options.markdown_file, "Also write Markdown there");

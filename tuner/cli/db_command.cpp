@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "base/text.hpp"
 #include "cli/commands.hpp"
@@ -23,18 +24,46 @@ struct SelectOptions {
   std::optional<std::string> config;
 
   void declare(const Command& command) {
-    command.list("NAME", "", names, "Only the results of these names (default: all)");
+    command.list("NAME", "", names, "Only these names, config files or folders (default: all)");
     command.option("--gpu", "NAME", common.gpu_name, "Only GPUs that have this in their name");
     command.option("--size", "WxH[xD]", size, "Only this size");
     common.declare_store(command);
   }
+};
 
-  bool selects(const JobRecord& record) const {
-    return (names.empty() || std::count(names.begin(), names.end(), record.problem.name) > 0) &&
-           (!size || parse_size(*size) == record.job.size) &&
-           lower_case(record.gpu).find(lower_case(trim(common.gpu_name.value_or("")))) !=
-               std::string::npos;
+/// Tells the jobs that the options select.
+class Selection {
+ public:
+  Selection(const SelectOptions& given, const Store& store)
+      : gpu_(lower_case(trim(given.common.gpu_name.value_or("")))) {
+    if (given.size) size_ = parse_size(*given.size);
+    if (given.names.empty()) return;
+    std::set<std::string> known;
+    for (const auto& record : store.jobs()) known.insert(record.problem.name);
+    for (const auto& name : given.names) {
+      std::error_code absent;
+      if (known.contains(name)) {
+        names_.insert(name);
+      } else if (fs::exists(name, absent)) {
+        for (const auto& config : load_configs({name})) names_.insert(config.name);
+      } else {
+        refuse("the database has no winner named {}{}", quote(name),
+               suggest(name, {known.begin(), known.end()}));
+      }
+    }
+    if (names_.empty()) refuse("{}: has no config", printable(given.names.front()));
   }
+
+  bool has(const JobRecord& record) const {
+    return (names_.empty() || names_.contains(record.problem.name)) &&
+           (!size_ || *size_ == record.job.size) &&
+           lower_case(record.gpu).find(gpu_) != std::string::npos;
+  }
+
+ private:
+  std::set<std::string> names_;
+  std::optional<Size> size_;
+  std::string gpu_;
 };
 
 struct MergeOptions {
@@ -44,17 +73,10 @@ struct MergeOptions {
 };
 
 std::vector<Winner> selected_winners(const SelectOptions& given) {
-  auto winners = given.common.open_store(Access::read).winners();
-  std::vector<std::string> known(winners.size());
-  std::transform(winners.begin(), winners.end(), known.begin(),
-                 [](const Winner& winner) { return winner.record.problem.name; });
-  std::sort(known.begin(), known.end());
-  known.erase(std::unique(known.begin(), known.end()), known.end());
-  for (const auto& name : given.names) {
-    if (!std::binary_search(known.begin(), known.end(), name))
-      refuse("the database has no winner named {}{}", quote(name), suggest(name, known));
-  }
-  std::erase_if(winners, [&](const Winner& winner) { return !given.selects(winner.record); });
+  const auto store = given.common.open_store(Access::read);
+  const Selection selection(given, store);
+  auto winners = store.winners();
+  std::erase_if(winners, [&](const Winner& winner) { return !selection.has(winner.record); });
   sort_winners(winners);
   return winners;
 }
@@ -108,7 +130,8 @@ ExitStatus run_export(const SelectOptions& given) {
   if (format != ExportFormat::winners) {
     const auto store = given.common.open_store(Access::read);
     auto jobs = store.jobs();
-    std::erase_if(jobs, [&](const JobRecord& record) { return !given.selects(record); });
+    const Selection selection(given, store);
+    std::erase_if(jobs, [&](const JobRecord& record) { return !selection.has(record); });
     write_export(given, export_recording(store, jobs, format, given.config));
     return done;
   }
@@ -186,7 +209,7 @@ void declare_export(const Command& db) {
   command.option("--config", "FILE", options.config,
                  "The T1 file whose kernel name and parameter order Kernel Tuner will expect");
   options.declare(command);
-  command.examples({"stenciltune db export -o baseline.json",
+  command.examples({"stenciltune db export my-stencils/ -o baseline.json",
                     "stenciltune db export gaussian3 --size 1920x1080 --format t4 -o t4.json"});
 }
 

@@ -24,6 +24,11 @@ std::vector<std::string> configs_in(const Path& folder) {
   return files;
 }
 
+/// Teams keep it beside their configs.
+bool is_baseline(const Config& config) {
+  return config.document->contains("format") && config.document->contains("winners");
+}
+
 }  // namespace
 
 Config parse_config(std::string_view text, const Path& origin) {
@@ -59,8 +64,14 @@ std::vector<Config> load_configs(const std::vector<std::string>& files_folders_o
   std::vector<Config> configs;
   for (const auto& given : files_folders_or_names) {
     std::error_code ignored;
-    const auto files = fs::is_directory(given, ignored) ? configs_in(given) : std::vector{given};
-    for (const auto& file : files) configs.push_back(load_config(file));
+    if (!fs::is_directory(given, ignored)) {
+      configs.push_back(load_config(given));
+      continue;
+    }
+    for (const auto& file : configs_in(given)) {
+      auto config = load_config(file);
+      if (!is_baseline(config)) configs.push_back(std::move(config));
+    }
   }
   return configs;
 }

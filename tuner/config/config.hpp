@@ -26,7 +26,7 @@ Config parse_config(std::string_view text, const Path& origin);
 
 /// A file, or a name from the catalogue.
 Config load_config(const std::string& file_or_name);
-/// Likewise, and a folder stands for the `.json` files in it.
+/// Likewise, and a folder stands for the `.json` files in it, other than baselines.
 std::vector<Config> load_configs(const std::vector<std::string>& files_folders_or_names);
 
 std::vector<std::string> catalogue_names();
