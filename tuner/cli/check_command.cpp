@@ -89,18 +89,15 @@ std::vector<Winner> select_rows(std::vector<Winner> rows, const Options& given,
   return rows;
 }
 
-auto key_of(const Winner& row) {
-  const auto& r = row.record;
-  return std::tie(r.problem.name, r.problem.content, r.problem.code_version, r.nvrtc_version, r.gpu,
-                  r.job.size, r.job.steps, r.job.alignment, r.cache, r.origin);
-}
-
 /// Rows that were not measured, or not well, stay as they are.
 void update_baseline(std::vector<Winner> rows, const Options& given, CheckReport& report) {
   int updated = 0;
   for (const auto& finding : report.findings) {
     if (!finding.change || !was_compared(finding)) continue;
-    std::erase_if(rows, [&](const Winner& row) { return key_of(row) == key_of(*finding.before); });
+    std::erase_if(rows, [&](const Winner& row) {
+      return row.record.problem.name == finding.name &&
+             is_same_job(row.record, finding.before->record);
+    });
     rows.push_back(*finding.now);
     ++updated;
   }

@@ -28,6 +28,9 @@ struct JobRecord {
   Origin origin = Origin::measured;
 };
 
+/// Whether the store keeps them as one.
+bool is_same_job(const JobRecord& a, const JobRecord& b);
+
 struct Winner {
   JobRecord record;
   Trial trial;

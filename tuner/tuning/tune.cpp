@@ -51,6 +51,7 @@ class Tuning {
         trials_.emplace(trial.configuration, std::move(trial));
     }
     if (const auto stored = leaders(); !stored.empty()) state_.best = stored.front();
+    outsider_ = winner_outside_space();
   }
 
   Tuned run() {
@@ -78,6 +79,18 @@ class Tuning {
   }
 
  private:
+  /// The job's winner from another space, if look-up would still answer with it.
+  std::optional<Winner> winner_outside_space() const {
+    for (auto& winner : store_.winners(state_.record.problem.content)) {
+      const auto& configuration = winner.trial.configuration;
+      if (is_same_job(winner.record, state_.record) && winner.trial.is_confirmed &&
+          !space_.locate(configuration) &&
+          problem_.can_borrow(configuration, session_.gpu(), state_.record.job))
+        return std::move(winner);
+    }
+    return std::nullopt;
+  }
+
   /// This job's leaders, what won other sizes and GPUs, and then the problem's own suggestions.
   std::vector<Point> starts() const {
     constexpr std::size_t max_borrowed = 8;
@@ -139,7 +152,31 @@ class Tuning {
     save();
   }
 
+  /// Runs the outsider again, so that tuning a slow space for comparison cannot displace it.
+  std::optional<Trial> defend_outsider(GpuRunner& runner) {
+    if (!outsider_) return std::nullopt;
+    auto trial = runner.run_off({outsider_->trial}).front();
+    if (trial.verdict.is_correct()) trial = runner.confirm(trial);
+    if (trial.is_confirmed) return trial;
+    outsider_.reset();
+    unsaved_.push_back(trial);
+    save();
+    return std::nullopt;
+  }
+
+  /// Of two trials that are confirmed in one save, the store takes the faster.
+  void settle_with(const Trial& outsider, const Trial& winner) {
+    unsaved_.push_back(outsider);
+    if (!is_faster(outsider, winner)) return outsider_.reset();
+    state_.warnings.push_back(
+        fmt::format("an earlier winner outside this space takes {:.2f} times as long as this one, "
+                    "and stays the "
+                    "answer to queries; use another --db to keep the two apart",
+                    outsider.timing.time_ms / winner.timing.time_ms));
+  }
+
   void choose_winner(GpuRunner& runner) {
+    const auto outsider = defend_outsider(runner);
     std::optional<Trial> winner;
     for (auto finalists = leaders(); !winner && !finalists.empty(); finalists = leaders()) {
       finalists = runner.run_off(std::move(finalists));
@@ -153,6 +190,7 @@ class Tuning {
       }
       for (const auto& finalist : finalists) record(finalist);
     }
+    if (outsider && winner) settle_with(*outsider, *winner);
     state_.record.baseline = runner.baseline();
     state_.best = winner;
   }
@@ -179,7 +217,9 @@ class Tuning {
   void save() {
     if (unsaved_.empty()) return;
     state_.record.tuned_at = current_time();
-    store_.save(state_.record, unsaved_);
+    auto stored = state_.record;
+    if (outsider_) stored.problem.name = outsider_->record.problem.name;
+    store_.save(stored, unsaved_);
     unsaved_.clear();
     last_save_ = Clock::now();
   }
@@ -191,7 +231,8 @@ class Tuning {
   const TuneOptions& options_;
   Space space_;
   Tuned state_;
-  Trials trials_;  ///< Those in the space, stored or new.
+  Trials trials_;                   ///< Those in the space, stored or new.
+  std::optional<Winner> outsider_;  ///< Until it is beaten, the job keeps its name too.
   std::vector<Trial> unsaved_;
   Clock::time_point last_save_;
 };
