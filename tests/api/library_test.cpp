@@ -24,13 +24,15 @@ class LibraryTest : public testing::Test {
  protected:
   /// A winner that can be told apart by its `block_size_y`.
   void store(const std::string& gpu, int architecture, const Size& size, std::int64_t mark,
-             Configuration configuration = {}) {
+             Configuration configuration = {}, bool is_confirmed = true) {
     const StencilProblem problem(parse_config(difference, "difference"));
     JobRecord record{problem.identity(), gpu, problem.job(size)};
     record.architecture = architecture;
     configuration["block_size_y"] = mark;
     Store(database_, Access::write)
-        .save(record, std::array{Trial{.configuration = configuration, .timing = {0.5}}});
+        .save(record,
+              std::array{Trial{
+                  .configuration = configuration, .timing = {0.5}, .is_confirmed = is_confirmed}});
     library_.reload();
   }
 
@@ -59,6 +61,26 @@ TEST_F(LibraryTest, FallsBackFromExactToSizeToGpuToDefault) {
   store(h100, 90, {1024, 1024}, 5);
   EXPECT_EQ(pick({1024, 1024}, h100), "exact 5");
   EXPECT_EQ(stencil_.best({1024, 1024}, {h100}).time_ms, 0.5);
+}
+
+TEST_F(LibraryTest, AnUnconfirmedLeaderServesOnlyItsOwnJob) {
+  store(h100, 90, {4096, 4096}, 2);
+  store(h100, 90, {1024, 1024}, 4, {}, false);
+  EXPECT_EQ(pick({1024, 1024}, h100), "exact 4");
+  EXPECT_EQ(stencil_.best({1040, 1024}, {h100}).tuned_size, (Size{4096, 4096}));
+}
+
+TEST_F(LibraryTest, ReloadingHoldsNoMoreFilesOpen) {
+  const auto open_after = [&](int reloads) {
+    for (int i = 0; i < reloads; ++i) {
+      library_.reload();
+      pick({64, 64}, h100);
+    }
+    return std::distance(std::filesystem::directory_iterator("/proc/self/fd"), {});
+  };
+  store(h100, 90, {64, 64}, 2);
+  const auto before = open_after(1);
+  EXPECT_EQ(open_after(20), before);
 }
 
 TEST_F(LibraryTest, MatchesByShapeAndNotOnlyByArea) {
@@ -251,6 +273,16 @@ TEST_F(LibraryTest, PreparesForAGpuThatIsNotHere) {
   stencil_.prepare({64, 64}, {.gpu = "T4", .alignment = 16});
   EXPECT_THAT(std::filesystem::directory_iterator(folder_.path() / "kernels")->path().string(),
               HasSubstr("sm75"));
+}
+
+TEST_F(LibraryTest, PreparesForAnArchitectureButNotForAGuess) {
+  EXPECT_THAT(error_of([&] {
+                stencil_.prepare({64, 64}, {"GeForce RTX 3080"});
+              }),
+              HasSubstr("such as sm_86"));
+  stencil_.prepare({64, 64}, {.gpu = "sm_86", .alignment = 16});
+  EXPECT_THAT(std::filesystem::directory_iterator(folder_.path() / "kernels")->path().string(),
+              HasSubstr("sm86"));
 }
 
 TEST_F(LibraryTest, ReadsJsonTextHoweverItStarts) {

@@ -127,10 +127,14 @@ void Stencil::prepare(Size size, const JobOptions& job) const {
       state_->launcher(variant, checked, context.device());
       continue;
     }
+    const auto gpu = state_->gpu(variant, job.gpu, device_for(job));
+    if (gpu.is_guessed) {
+      core::refuse("the architecture of {} is not known; name it instead, such as sm_86",
+                   core::quote(job.gpu));
+    }
     const auto match = state_->match(variant, checked, job.gpu, device_for(job));
     const auto program = problem.program(match->configuration.values(), problem.shortened(checked));
-    state_->library()->kernels.binary(program.source,
-                                      state_->gpu(variant, job.gpu, device_for(job)).architecture);
+    state_->library()->kernels.binary(program.source, gpu.architecture);
   }
 }
 

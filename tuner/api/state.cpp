@@ -116,9 +116,11 @@ Stencil::State::Key Stencil::State::key(const Variant& variant, const core::Job&
 }
 
 std::shared_ptr<const core::WinnerIndex> Stencil::State::winners(const Variant& variant) {
-  return winners_.get({library_->generation.load(), variant.channels}, [&] {
+  const auto open = [&] {
     return core::WinnerIndex(*variant.problem, {library_->database, core::Access::read});
-  });
+  };
+  const auto generation = library_->generation.load();
+  return winners_.get({generation, variant.channels}, open, generation);
 }
 
 core::Gpu Stencil::State::gpu(const Variant& variant, const std::string& name, int device) {

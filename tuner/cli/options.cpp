@@ -8,6 +8,7 @@
 
 #include "base/text.hpp"
 #include "cuda/device.hpp"
+#include "runtime/named_gpu.hpp"
 #include "stencil/stencil.hpp"
 
 namespace stenciltune::cli {
@@ -89,7 +90,11 @@ Device CommonOptions::device() const {
 }
 
 Gpu CommonOptions::gpu() const {
-  if (gpu_name) return gpu_model(*gpu_name);
+  if (gpu_name) {
+    const auto named = named_gpu(*gpu_name, {});
+    return named.is_guessed ? gpu_model(*gpu_name)
+                            : named;  // The first refuses, with a suggestion.
+  }
   const auto chosen = device();
   return chosen.kind == Device::Kind::gpu && (device_name || has_gpu())
              ? describe_gpu(chosen.ordinal)

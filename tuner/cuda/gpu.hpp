@@ -18,6 +18,7 @@ struct Gpu {
   std::int64_t memory_bytes = 0;
   double clock_hz = 0;
   int driver_version = 0;
+  bool is_guessed = false;  ///< Only its name is known.
 };
 
 inline constexpr int max_threads_per_block = 1024;

@@ -64,6 +64,9 @@ std::optional<Match> best_usable(std::vector<KnownWinner> winners, const Problem
     auto kind = job_distance(record.job, record.cache, job, cache) == 0 ? MatchKind::exact
                                                                         : MatchKind::nearest_size;
     if (record.gpu != gpu.name) kind = MatchKind::similar_gpu;
+    // Only confirming runs the kernels that it would be adapted to for other jobs.
+    if (kind != MatchKind::exact && !trial.is_confirmed && !problem.awkward_jobs().empty())
+      continue;
     try {
       if (!problem.can_borrow(trial.configuration, gpu, job)) continue;
       const auto reshaped = rescaled(problem, trial.configuration, record.job, job, gpu);

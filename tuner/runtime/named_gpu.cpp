@@ -39,6 +39,7 @@ Gpu stranger(std::string_view name, std::optional<int> architecture) {
     gpu = assumed_gpu();
     gpu->architecture = architecture.value_or(gpu->architecture);
     gpu->shared_bytes_per_block = least_shared_bytes;
+    gpu->is_guessed = !architecture;
   }
   gpu->name = name;
   return *gpu;
@@ -49,6 +50,12 @@ Gpu stranger(std::string_view name, std::optional<int> architecture) {
 Gpu named_gpu(std::string_view name, const std::vector<GpuJobs>& tuned) {
   name = trim(name);
   if (name.empty()) refuse("a GPU's name cannot be empty");
+  if (lower_case(name).starts_with("sm_")) {
+    const auto architecture = parse_integer(name.substr(3));
+    if (!architecture || *architecture < 75 || *architecture > 999)
+      refuse("{} is not an architecture from sm_75 on", quote(name));
+    return stranger(name, static_cast<int>(*architecture));
+  }
   // A whole name comes first, so that "NVIDIA H200" is not taken for "NVIDIA H200 NVL".
   for (const auto matches : {is_same_name, is_part_of_name}) {
     for (const auto& record : tuned) {

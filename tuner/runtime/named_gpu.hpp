@@ -7,7 +7,8 @@
 namespace stenciltune::core {
 
 /// The GPU that a user means by all or part of a name: one that has been tuned, or else a known
-/// model. Any other name gives a GPU with limits that every supported one meets.
+/// model, or an architecture such as "sm_86". Any other name gives a GPU with limits that every
+/// supported one meets.
 Gpu named_gpu(std::string_view name, const std::vector<GpuJobs>& tuned);
 
 }  // namespace stenciltune::core
