@@ -101,6 +101,26 @@ TEST(Emit, LaunchesAsTheLibraryDoes) {
   EXPECT_EQ(wave.launch({{5, 5}, 1, 4}, addresses, nullptr), CUDA_ERROR_MISALIGNED_ADDRESS);
 }
 
+TEST(Emit, LeavesNvccNothingToFuse) {
+  if (EmittedWave::nvcc().empty()) GTEST_SKIP() << "no nvcc";
+  const TemporaryFolder folder;
+  const auto file = folder.path() / "kernel.cu";
+  for (const char* type : {"float", "double"}) {
+    const StencilProblem problem(
+        filter_config(type, type, "src(1, 0) / 4 + src(0, 0) * 3 - src(0, 1)"));
+    write_file(file,
+               emit_source(problem, problem.plain_configuration(), problem.job({64, 64}), "f"));
+    const auto ptx =
+        run_command({EmittedWave::nvcc(), "-std=c++17", "-ptx", file, "-o", folder.path() / "ptx"},
+                    Deadline(300));
+    ASSERT_EQ(ptx.status, 0) << ptx.output;
+    // The assembler fuses only products that name no rounding.
+    EXPECT_THAT(
+        read_file(folder.path() / "ptx", 1 << 24),
+        testing::AllOf(HasSubstr("mul.rn.f"), Not(HasSubstr("fma.")), Not(HasSubstr("mul.f"))));
+  }
+}
+
 TEST(Emit, WritesOneFileThatIncludesNoneOfOurs) {
   const auto outcome = run_cli({"emit", "gaussian3", "--size", "64x64", "--gpu", "Nobody's"});
   EXPECT_EQ(outcome.status, 0);

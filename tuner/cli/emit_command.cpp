@@ -41,6 +41,10 @@ ExitStatus run(const Options& given) {
       job, given.function.value_or(function_for(config.name)));
   given.file ? write_file(*given.file, source) : fmt::print("{}", source);
   fmt::print(stderr, "match: {}, for {}\n", to_string(match.kind), printable(gpu.name));
+  if (match.source && !match.source->winner.trial.is_confirmed)
+    fmt::print(stderr,
+               "stenciltune: warning: its tuning did not finish, so it was validated only for this "
+               "job; tune again\n");
   return done;
 }
 
@@ -53,7 +57,7 @@ void declare_emit(const Command& program) {
   command.required("CONFIG", "", options.config, config_help);
   command.option("--size", "WxH[xD]", options.size,
                  "The size to take the winner of (default: the config's first)");
-  command.option("--out", "FILE", options.file, "Where to write it (default: standard output)");
+  command.option("-o,--out", "FILE", options.file, "Where to write it (default: standard output)");
   command.option("--function", "NAME", options.function,
                  "The launcher's name (default: launch_ and the config's name)");
   command.list("--set", "PARAM=VALUE", options.settings,

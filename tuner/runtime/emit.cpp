@@ -24,9 +24,11 @@ std::string for_nvcc(std::string line) {
   const auto code = trim(line);
   if (declares_constexpr_function(code))
     return line.insert(line.find_first_not_of(' '), "__host__ __device__ ");
-  const auto times = line.find(" * ");
-  if (code.starts_with("const Real v") && times != std::string::npos) {
-    line.replace(times, 3, ", ").insert(line.find(" = ") + 3, "rounded_product(");
+  for (const auto& [symbol, function] :
+       {std::pair{" * ", "rounded_product("}, {" / ", "rounded_quotient("}}) {
+    const auto at = line.find(symbol);
+    if (!code.starts_with("const Real v") || at == std::string::npos) continue;
+    line.replace(at, 3, ", ").insert(line.find(" = ") + 3, function);
     return line.insert(line.size() - 1, ")");
   }
   return replace_all(line, "#define ST_ARCH __CUDA_ARCH__", "#define ST_ARCH ST_TARGET");
@@ -195,6 +197,12 @@ namespace {{
 // nvcc would fuse a plain product with a sum that follows it, and so round differently.
 __device__ float rounded_product(float a, float b) {{ return __fmul_rn(a, b); }}
 __device__ double rounded_product(double a, double b) {{ return __dmul_rn(a, b); }}
+// And it turns a division by a power of two into such a product, even that of __ddiv_rn.
+__device__ float rounded_quotient(float a, float b) {{ return __fdiv_rn(a, b); }}
+__device__ double rounded_quotient(double a, double b) {{
+  asm("div.rn.f64 %0, %0, %1;" : "+d"(a) : "d"(b));
+  return a;
+}}
 
 {code}
 }}  // namespace
