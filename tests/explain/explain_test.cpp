@@ -60,6 +60,27 @@ TEST_F(Explain, ComputesFiguresAndARemedyWithNoGpu) {
   EXPECT_TRUE(result["vs"]["time_ms"].is_null());
 }
 
+TEST_F(Explain, NamesABlockSmallerThanAWarp) {
+  const auto result =
+      json("gaussian3 --size 8192x8192 --device cpu --set block_size_x=1 --set block_size_y=1");
+  EXPECT_EQ(result["remedy"], Json({{"block_size_x", 32}}));
+}
+
+TEST_F(Explain, DoesNotBlameTheSharedTileOfAWideFilter) {
+  EXPECT_THAT(
+      run("conv7 --size 1920x1080 --device cpu --set use_shmem=1").output,
+      testing::AllOf(HasSubstr("The likely limit"), testing::Not(HasSubstr("Try use_shmem=0"))));
+}
+
+TEST_F(Explain, KeepsTheSettingsThatAChangeAllowsAndNamesTheRest) {
+  const std::string words =
+      "median3 --size 512x512 --gpu A100-PCIE-40GB --set use_registers=0 --set block_size_x=16 "
+      "--vs share_partials=1";
+  EXPECT_EQ(json(words)["vs"]["configuration"]["block_size_x"], 16);
+  EXPECT_THAT(run(words).output,
+              testing::AllOf(HasSubstr("use_registers=1"), HasSubstr("(similar-gpu)")));
+}
+
 TEST_F(Explain, CountsAllStepsAndSuggestsFusingThem) {
   const auto result = json(
       "jacobi --size 4096x4096 --steps 1000000 --device cpu --set tile_size_x=4 --set "

@@ -32,11 +32,16 @@ class Lineup {
     const auto* best = match.kind == MatchKind::default_configuration ? "default" : "winner";
     const auto chosen = subject.with_user_settings(match.configuration, settings_);
     add(settings_.empty() ? best : "set", chosen, given.sweep ? Configuration{} : settings_);
+    if (match.source && match.kind != MatchKind::exact) {
+      const auto& tuned = match.source->winner.record;
+      explanation.notes.push_back(fmt::format("The winner is adapted from {} on {} ({}).",
+                                              to_string(tuned.job.size), printable(tuned.gpu),
+                                              to_string(match.kind)));
+    }
     if (given.sweep) {
       add_sweep(*given.sweep, chosen);
     } else if (!given.other_settings.empty()) {
-      const auto changes = parse_settings(given.other_settings);
-      add("vs", subject.varied(chosen, settings_, changes), changes);
+      add_varied("vs", chosen, parse_settings(given.other_settings));
     } else if (chosen != match.configuration) {
       add(best, match.configuration, {});
     } else {
@@ -79,7 +84,7 @@ class Lineup {
     std::vector<std::string> refusals;
     for (const auto& value : values) {
       try {
-        add_swept(held, parameter, value);
+        add_varied(to_string(value), held, {{parameter, value}});
       } catch (const Error& error) {
         refusals.push_back(fmt::format("{}={}: {}", parameter, to_string(value), error.what()));
       }
@@ -89,13 +94,12 @@ class Lineup {
     for (const auto& refusal : refusals) explanation.notes.push_back("Left out " + refusal + ".");
   }
 
-  void add_swept(const Configuration& held, const std::string& parameter,
-                 const ParameterValue& value) {
-    const auto configuration = subject_.varied(held, settings_, {{parameter, value}});
-    auto wanted = settings_;
+  void add_varied(const std::string& title, const Configuration& held,
+                  const Configuration& changes) {
+    auto wanted = changes;
+    wanted.insert(settings_.begin(), settings_.end());
     wanted.insert(held.begin(), held.end());
-    wanted[parameter] = value;
-    add(to_string(value), configuration, wanted);
+    add(title, subject_.varied(held, settings_, changes), wanted);
   }
 
   const Subject& subject_;
@@ -108,7 +112,7 @@ std::unique_ptr<Session> open_session(const CommonOptions& common) {
   try {
     auto session = std::make_unique<Session>(common.session_options());
     if (!common.gpu_name || *common.gpu_name == session->gpu().name ||
-        gpu_model(*common.gpu_name).name == session->gpu().name)
+        common.gpu().name == session->gpu().name)
       return session;
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::unavailable || common.device_name) throw;

@@ -176,6 +176,15 @@ class Examiner {
                   "let a block cover a larger tile"});
   }
 
+  /// Too wide for registers to hold a thread's neighbourhood, so that a shared tile may pay.
+  bool has_wide_footprint() const {
+    constexpr std::int64_t most_cells = 27;
+    const auto& [low, high] = stencil_->prepared().footprint;
+    std::int64_t cells = 1;
+    for (std::size_t axis = 0; axis < low.size(); ++axis) cells *= high[axis] - low[axis] + 1;
+    return cells > most_cells;
+  }
+
   void examine_shared_memory(const Traffic& traffic) {
     if (traffic.shared_passes == 0) return;
     const double weight = weight_of_cycles(traffic.shared_passes);
@@ -190,6 +199,12 @@ class Examiner {
            "pad the shared array's rows, or have neighbouring lanes read neighbouring words"});
     }
     if (policy_.use_shmem == 0 || policy_.two_stages != 0) return;
+    if (has_wide_footprint()) {
+      return add_if_heavy({Limit::l1_requests,
+                           weight,
+                           "each cell of the tile in shared memory is read many times over",
+                           {taller_tile()}});
+    }
     // Its cost adds to the loads' own, since the barrier keeps the two apart.
     found_.push_back(
         {Limit::staging,
@@ -241,6 +256,9 @@ class Examiner {
                                    subject_.gpu.multiprocessors)
                      : fmt::format("a multiprocessor holds {:.0f} threads{}", threads,
                                    bound_in_words(occupancy.bound));
+    const auto lanes = static_cast<int>(evidence_.threads_a_block());
+    if (lanes < warp_size)
+      cause += fmt::format(" (each block uses {} of a warp's {} lanes)", lanes, warp_size);
     if (stencil_ == nullptr) {
       constexpr double enough_threads = 384;
       return add_if_heavy({Limit::latency,
@@ -261,6 +279,8 @@ class Examiner {
       remedies.insert(remedies.begin(), settings({{"strip_length", policy_.strip_length / 2}}));
     if (!has_few_blocks && occupancy.bound == Occupancy::Bound::block_count)
       remedies.insert(remedies.begin(), settings({{"block_size_y", 2 * policy_.block_size_y}}));
+    if (lanes < warp_size)
+      remedies.insert(remedies.begin(), settings({{"block_size_x", warp_size}}));
     add_if_heavy({Limit::latency, bytes_in_flight / std::max(1.0, threads * bytes),
                   fmt::format("a thread moves only {} bytes at a time and {}, too little to cover "
                               "the wait for memory",

@@ -32,8 +32,18 @@ Configuration Subject::varied(const Configuration& base, const Configuration& se
   try {
     return problem.with_settings(base, both, gpu, job);
   } catch (const Error&) {
-    return problem.with_settings(base, changes, gpu, job);
+    both = changes;
   }
+  auto nearest = problem.with_settings(base, both, gpu, job);
+  for (const auto& setting : settings) {
+    if (!both.insert(setting).second) continue;
+    try {
+      nearest = problem.with_settings(base, both, gpu, job);
+    } catch (const Error&) {
+      both.erase(setting.first);
+    }
+  }
+  return nearest;
 }
 
 std::vector<ParameterValue> Subject::values_of(const std::string& parameter) const {

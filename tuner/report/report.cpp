@@ -52,9 +52,12 @@ Json json_of(const std::vector<Trial>& trials) {
     reasons.put(row, trial.verdict.reason);
     json["time"].push_back(is_timed ? rounded(trial.timing.time_ms) : Json());
     json["spread"].push_back(is_timed ? rounded(trial.timing.spread) : Json());
-    json["registers"].push_back(trial.resources.registers);
-    json["spills"].push_back(trial.resources.spill_bytes);
-    json["shared"].push_back(trial.resources.shared_bytes);
+    const auto if_compiled = [&](int count) {
+      return trial.resources.registers > 0 ? Json(count) : Json();
+    };
+    json["registers"].push_back(if_compiled(trial.resources.registers));
+    json["spills"].push_back(if_compiled(trial.resources.spill_bytes));
+    json["shared"].push_back(if_compiled(trial.resources.shared_bytes));
   }
   for (const auto& [name, column] : parameters) {
     json["parameters"].push_back(column.json());
