@@ -79,6 +79,24 @@ TEST_F(CoreCommands, QueryAnswersWithWhatTuneStored) {
   EXPECT_EQ(match_of("--size 4096x2048 --gpu T4"), "similar-gpu");
 }
 
+TEST_F(CoreCommands, TuningASlowerSpaceLeavesTheFasterWinner) {
+  const auto tune_block = [&](const std::string& name, int block) {
+    file(name + ".json", stencil_config(R"json("Inputs": [{"Name": "src", "Type": "uint8"}],
+             "Outputs": [{"Name": "dst", "Type": "uint8", "Expression": "src(1, 0)"}])json",
+                                        fmt::format(R"("ConfigurationSpace": {{"TuningParameters": [
+             {{"Name": "block_size_x", "Values": [{}]}}, {{"Name": "block_size_y", "Values": [2]}}]}})",
+                                                    block)));
+    return run("tune @" + name + ".json --budget 2").output;
+  };
+  const auto listed = [&] { return run("db list").output; };
+  const FakeGpu gpu;
+  tune_block("fair", 64);
+  EXPECT_THAT(tune_block("slow", 512), HasSubstr("an earlier winner outside this space"));
+  EXPECT_THAT(listed(), testing::AllOf(HasSubstr("\nfair "), HasSubstr("block_size_x=64")));
+  EXPECT_THAT(tune_block("fast", 128), testing::Not(HasSubstr("an earlier winner")));
+  EXPECT_THAT(listed(), testing::AllOf(HasSubstr("\nfast "), HasSubstr("block_size_x=128")));
+}
+
 TEST_F(CoreCommands, TuneCountsFailuresAndFailsWithNoWinner) {
   const FakeGpu gpu({"64x1=wrong 64x2=fault 64x4=wrong"});
   write_file(file("three.json"), R"json({
@@ -147,11 +165,37 @@ TEST_F(CoreCommands, RunRefusesImagesThatDoNotSuitAndWritesNothing) {
            {"gaussian3_rgbx --in @rgb.npy", "has shape (1, 2, 3), but the stencil has 4 channels"},
            {"gaussian3 --in @absent.png", "absent.png: cannot be read"},
            {"gaussian3 --in @rgb.npy --channels 3 --set use_shmen=1", "did you mean 'use_shmem'?"},
+           {"gaussian3 --in source=@rgb.npy", "write NAME=FILE"},
            {"jacobi --in u=@one.npy", "--in edge=FILE is missing"},
            {"jacobi --in u=@one.npy --in edge=@two.npy", "two.npy: is 2x1"}}) {
     expect_failure("run " + flags + " --out @out.npy --device reference", 2, cause);
   }
+  expect_failure(
+      "run jacobi --in u=@one.npy --in edge=@one.npy --out @out.npy --device cpu --steps "
+      "1000000000",
+      2, "limit of 100000");
   EXPECT_FALSE(std::filesystem::exists(file("out.npy")));
+}
+
+TEST_F(CoreCommands, RunRefusesTwoOutputsInOneFileHoweverItIsSpelt) {
+  file("two.json", stencil_config(R"json("Inputs": [{"Name": "src", "Type": "uint8"}], "Outputs": [
+      {"Name": "a", "Type": "uint8", "Expression": "src(1, 0)"},
+      {"Name": "b", "Type": "uint8", "Expression": "src(0, 1)"}])json"));
+  std::filesystem::create_directory_symlink(file(""), file("link"));
+  expect_failure("run @two.json --in @in.npy --out a=@out.npy --out b=@link/out.npy", 2,
+                 "would both be written");
+}
+
+TEST_F(CoreCommands, NamesThePlaceOfAWrongStrategyACycleAndACostlyCondition) {
+  const std::string copy = R"json("Inputs": [{"Name": "src", "Type": "uint8"}],
+      "Outputs": [{"Name": "dst", "Type": "uint8", "Expression": "src(0, 0)"}])json";
+  file("search.json", stencil_config(copy, R"("Search": {"Name": "bogus"})"));
+  expect_failure("tune @search.json", 2, "search.json: Search.Name: unknown strategy");
+  file("cycle.json", stencil_config(copy + R"(, "Constants": {"a": "b", "b": "a"})"));
+  expect_failure("space @cycle.json", 2, "'a' is defined in terms of itself");
+  file("costly.json", stencil_config(copy, R"json("ConfigurationSpace": {"Conditions": [
+      {"Expression": "sum(i for i in range(150000)) > block_size_x"}]})json"));
+  expect_failure("space @costly.json", 2, "limit of 20000 operations");
 }
 
 TEST_F(CoreCommands, ValidateRunsOnTheEmulatorAndReportsFailures) {

@@ -88,7 +88,7 @@ TEST(StencilConfig, ErrorsNameTheFileTheKeyAndTheCause) {
     {"\"reflect101\"", R"(["wrap", "wrap", "wrap"])", "Stencil.Border: a 2D stencil takes one border or a list of 2, not 3"},
     {"1920x1080", "1920*1080", "Stencil.Sizes[0]: '1920*1080' is not a size"},
     {"\"dst\"", "\"k\"", "Stencil.Outputs[0].Name: the name 'k' is used twice"},
-    {"\"k\": 2", R"("k": "k + 1")", "Stencil.Constants.k, column 1: unknown name 'k'"},
+    {"\"k\": 2", R"("k": "k + 1")", "Stencil.Constants.k: 'k' is defined in terms of itself"},
     {"[1, 2]", "[1, 10]", "Stencil.Arguments[0].Value: 10 is outside its Range of 0 to 9"},
     {"[1, 2]", "[1, 2.5]", "Stencil.Arguments[0].Value: 2.5 is not a value of type int16"},
     {"* k", "* scr(0, 0)", "Stencil.Outputs[0].Expression, column 13: unknown name 'scr'; did you mean 'src'?"},

@@ -9,6 +9,16 @@ namespace stenciltune::cli {
 
 using namespace core;
 
+namespace {
+
+Path resolved(const Path& file) {
+  std::error_code unreadable;
+  const auto path = std::filesystem::weakly_canonical(std::filesystem::absolute(file), unreadable);
+  return unreadable ? file : path;
+}
+
+}  // namespace
+
 std::vector<Path> files_for(const std::vector<std::string>& names,
                             const std::vector<std::string>& given, const std::string& flag) {
   std::vector<Path> files(names.size());
@@ -16,7 +26,10 @@ std::vector<Path> files_for(const std::vector<std::string>& names,
     const auto name = word.substr(0, word.find('='));
     std::size_t index = std::find(names.begin(), names.end(), name) - names.begin();
     const bool is_named = name.size() < word.size() && index < names.size();
-    if (!is_named && names.size() > 1) {
+    std::error_code absent;
+    const bool has_wrong_name =
+        name.size() < word.size() && is_identifier(name) && !std::filesystem::exists(word, absent);
+    if (!is_named && (names.size() > 1 || has_wrong_name)) {
       refuse("{} {}: write NAME=FILE, with the name of one of the stencil's images{}", flag,
              quote(word), suggest(name, names));
     }
@@ -27,7 +40,7 @@ std::vector<Path> files_for(const std::vector<std::string>& names,
   for (std::size_t i = 0; i < names.size(); ++i) {
     if (files[i].empty()) refuse("{} {}=FILE is missing", flag, names[i]);
     for (std::size_t other = 0; flag == "--out" && other < i; ++other) {
-      if (files[other].lexically_normal() == files[i].lexically_normal())
+      if (resolved(files[other]) == resolved(files[i]))
         refuse("'{}' and '{}' would both be written to {}", names[other], names[i],
                files[i].string());
     }

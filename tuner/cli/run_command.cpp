@@ -15,6 +15,9 @@
 namespace stenciltune::cli {
 namespace {
 
+/// The emulator is given every launch at once.
+constexpr int max_emulated_steps = 100'000;
+
 struct Options {
   CommonOptions common;
   std::string config;
@@ -113,6 +116,10 @@ ExitStatus run(const Options& given) {
   const StencilProblem problem(config, overrides);
   const auto& stencil = problem.stencil();
   const auto job = problem.job(inputs.layout.size);
+  if (device.kind == Device::Kind::emulator && job.steps > max_emulated_steps) {
+    refuse("{} steps are past the emulator's limit of {}; use a GPU or --device reference",
+           job.steps, max_emulated_steps);
+  }
 
   std::vector<Array> results;
   std::vector<Pixels> outputs;

@@ -2,17 +2,15 @@
 
 #include "base/embedded.hpp"
 #include "base/process.hpp"
+#include "base/text.hpp"
 
 namespace stenciltune::core {
 
 HostCompiler::HostCompiler(const std::vector<std::string>& flags, const StopFlag* stop)
-    : command_{environment_variable("CXX").value_or("c++"),
-               "-std=c++17",
-               "-w",
-               "-ffp-contract=off",
-               "-fno-strict-aliasing",
-               "-I" + folder().string()},
-      stop_(stop) {
+    : command_(split(environment_variable("CXX").value_or("c++"), ' ')), stop_(stop) {
+  std::erase(command_, "");  // As for make, CXX may be several words, such as "ccache g++".
+  command_.insert(command_.end(), {"-std=c++17", "-w", "-ffp-contract=off", "-fno-strict-aliasing",
+                                   "-I" + folder().string()});
   command_.insert(command_.end(), flags.begin(), flags.end());
   for (const auto* templates : {"templates", "templates/emulator"}) {
     for (const auto& file : embedded_files(templates))

@@ -41,7 +41,7 @@ Value Environment::select(const Value& condition, const Value& if_true, const Va
 
 void Environment::spend(std::size_t work) {
   work_left_ -= static_cast<std::int64_t>(work);
-  if (work_left_ < 0) refuse("this expands past the limit of {} operations", max_evaluation_work);
+  if (work_left_ < 0) refuse("this expands past the limit of {} operations", max_work_);
 }
 
 Value Environment::apply_to_symbols(Operator /*op*/, std::span<const Value> /*operands*/) {

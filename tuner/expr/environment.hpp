@@ -16,6 +16,8 @@ namespace stenciltune::core {
 /// gives symbols their meaning.
 class Environment {
  public:
+  Environment() = default;
+  explicit Environment(std::int64_t max_work) : max_work_(max_work) {}
   virtual ~Environment() = default;
 
   void define(const std::string& name, Value value) { values_[name] = std::move(value); }
@@ -39,7 +41,8 @@ class Environment {
 
  private:
   std::map<std::string, Value> values_;
-  std::int64_t work_left_ = max_evaluation_work;
+  std::int64_t max_work_ = max_evaluation_work;
+  std::int64_t work_left_ = max_work_;
 };
 
 }  // namespace stenciltune::core

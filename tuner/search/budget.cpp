@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/names.hpp"
+#include "search/strategy.hpp"
 
 namespace stenciltune::core {
 
@@ -44,7 +45,9 @@ Budget read_budget(const Config& config) {
 std::string read_strategy_name(const Config& config) {
   const auto search = config.root().find("Search");
   const auto name = search ? search->find("Name") : std::nullopt;
-  return name ? name->text() : "";
+  if (!name) return "";
+  name->within([&] { make_strategy(name->text(), {Space{}}); });  // Refuses an unknown one.
+  return name->text();
 }
 
 }  // namespace stenciltune::core

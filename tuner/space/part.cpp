@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/deadline.hpp"
+
 namespace stenciltune::core {
 
 Part Part::whole(const Space& space) {
@@ -112,6 +114,7 @@ double Part::total() const {
 }
 
 ValidCount count_valid(const Space& space) {
+  constexpr double max_walk_seconds = 10;  // Steps differ in cost a thousandfold.
   Point point(space.parameters.size());
   if (point.empty()) return {space.contains(point) ? 1.0 : 0.0};
   ValidCount result{1};
@@ -123,10 +126,15 @@ ValidCount count_valid(const Space& space) {
         continue;
       }
     }
-    double valid = 0;
-    part.walk(point, [&](const Point&) { return ++valid > 0; });
+    std::int64_t valid = 0;
+    const Deadline deadline(max_walk_seconds);
+    if (!part.walk(point, [&](const Point&) { return ++valid % 256 != 0 || !deadline.passed(); })) {
+      const auto estimated = std::max<double>(part.estimate(point, random).valid, valid);
+      result = {result.count * estimated, false};
+      continue;
+    }
     if (valid == 0) return {0};
-    result.count *= valid;
+    result.count *= static_cast<double>(valid);
   }
   return result;
 }

@@ -52,7 +52,7 @@ struct ValidCount {
   double count = 0;
   bool is_exact = true;
 };
-/// Each independent part is counted by itself. One too large to walk is estimated.
+/// Each independent part is counted by itself. One too large or slow to walk is estimated.
 ValidCount count_valid(const Space& space);
 
 }  // namespace stenciltune::core

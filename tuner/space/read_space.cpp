@@ -37,7 +37,7 @@ class Condition {
 
   bool holds(const Point& point) const {
     if (const auto truth = numeric_.truth(point)) return *truth;
-    Environment environment;
+    Environment environment(max_condition_work);
     for (const auto& [index, parameter] : named_)
       environment.define(parameter.name, to_value(parameter.values[point[index]]));
     return evaluate(expression_, environment).truth();

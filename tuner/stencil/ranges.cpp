@@ -18,7 +18,7 @@ Range around(const std::vector<Wide>& values) {
       *high > std::numeric_limits<std::int64_t>::max()) {
     refuse(
         "this integer could pass 64 bits; narrow it with clamp() or an argument's Range, or use "
-        "float()");
+        "float(). Each of x, y, z, width, height and depth can reach 2**28");
   }
   return {static_cast<std::int64_t>(*low), static_cast<std::int64_t>(*high)};
 }

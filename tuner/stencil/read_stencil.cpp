@@ -111,14 +111,19 @@ class StencilReader {
     const auto entry = unread_constants_.extract(name);
     if (entry.empty()) return;
     const auto& field = entry.mapped();
+    constants_in_reading_.insert(entry.key());
     if (depth > max_expression_depth)
       field.reject(fmt::format("constants use each other deeper than the limit of {}",
                                max_expression_depth));
     if (field.is_text()) {
       for (const auto& used :
-           field.within([&] { return free_names(parse_expression(field.text())); }))
+           field.within([&] { return free_names(parse_expression(field.text())); })) {
+        if (constants_in_reading_.contains(used))
+          field.reject(quote(used) + " is defined in terms of itself");
         read_constant(used, depth + 1);
+      }
     }
+    constants_in_reading_.erase(entry.key());
     const auto value = field.evaluated(environment_);
     field.within([&] {
       environment_.spend(value.full_length());
@@ -235,6 +240,7 @@ class StencilReader {
   StencilEnvironment environment_;
   std::set<std::string> names_;
   std::map<std::string, Field> unread_constants_;
+  std::set<std::string> constants_in_reading_;
   std::size_t argument_values_ = 0;
 };
 
