@@ -4,6 +4,7 @@
 
 #include "expr/evaluate.hpp"
 #include "search/strategy.hpp"
+#include "space/listing.hpp"
 #include "space/numeric_condition.hpp"
 #include "space/read_space.hpp"
 #include "support/support.hpp"
@@ -118,6 +119,24 @@ TEST(Spaces, PublishedFilesHaveTheirKnownCounts) {
                                      {"CoulombSum3dCudaScript.json", 210},
                                      {"FFT-CAFF.json", 806'215'680'000}})
     EXPECT_EQ(count_valid(read_space(load_config(folder / file))).count, valid) << file;
+}
+
+TEST(Listing, GivesTheValidPointsInOrder) {
+  const auto points_of = [](const Space& space) {
+    const Listing listing(space);
+    std::vector<Point> points;
+    listing.for_each([&](const Point& point) { points.push_back(point); });
+    EXPECT_EQ(listing.valid().count, points.size());
+    return points;
+  };
+  using testing::ElementsAre;
+  EXPECT_THAT(points_of(space_of({"range(3)", "[7]", "range(100)"}, "p2 == 63 + p0 * 18")),
+              ElementsAre(Point{0, 0, 63}, Point{1, 0, 81}, Point{2, 0, 99}));
+  EXPECT_THAT(points_of(space_of({"range(999)", "range(999)", "range(999)"},
+                                 "p0 == 5 and p1 == 6 and p2 > 996")),
+              ElementsAre(Point{5, 6, 997}, Point{5, 6, 998}));
+  EXPECT_THAT(points_of(space_of({})), ElementsAre(Point{}));
+  EXPECT_THAT(points_of(space_of({"range(3)"}, "p0 > 2")), ElementsAre());
 }
 
 /// A bowl around (3, 4, 5, ...), with a region that fails.

@@ -4,7 +4,7 @@
 #include "cli/commands.hpp"
 #include "cli/options.hpp"
 #include "cli/output.hpp"
-#include "space/part.hpp"
+#include "space/listing.hpp"
 #include "t1/specification.hpp"
 #include "tuning/load_problem.hpp"
 
@@ -32,9 +32,9 @@ Space space_of(const Options& given) {
 
 /// Prints each valid configuration as `before`, its settings by name, and `after`. There can be
 /// millions, so each setting's text is made once.
-void print_each(const Space& space, std::string (*text_of)(const Configuration&),
-                std::string_view between_settings, std::string_view before, std::string_view after,
-                std::string_view between_lines) {
+void print_each(const Space& space, const Listing& listing,
+                std::string (*text_of)(const Configuration&), std::string_view between_settings,
+                std::string_view before, std::string_view after, std::string_view between_lines) {
   std::map<std::string, std::size_t> by_name;
   std::vector<std::vector<std::string>> texts;
   for (const auto& parameter : space.parameters) {
@@ -44,13 +44,12 @@ void print_each(const Space& space, std::string (*text_of)(const Configuration&)
   }
   std::string line;
   std::string_view line_separator;
-  space.for_each([&](const Point& point) {
+  listing.for_each([&](const Point& point) {
     line.assign(std::exchange(line_separator, between_lines)).append(before);
     std::string_view separator;
     for (const auto& [name, i] : by_name)
       line.append(std::exchange(separator, between_settings)).append(texts[i][point[i]]);
     fmt::print("{}{}", line, after);
-    return true;
   });
 }
 
@@ -58,7 +57,9 @@ std::string json_members(const Configuration& configuration) {
   const auto object = to_text(configuration_to_json(configuration));
   return object.substr(1, object.size() - 2);
 }
-void print_as_json(const Space& space, const ValidCount& valid, bool lists) {
+
+void print_as_json(const Space& space, const ValidCount& valid,
+                   const std::optional<Listing>& listing) {
   auto parameters = Json::object();
   for (const auto& parameter : space.parameters) {
     for (const auto& value : parameter.values) {
@@ -68,15 +69,16 @@ void print_as_json(const Space& space, const ValidCount& valid, bool lists) {
   fmt::print(
       "{{\n  \"total\": {:.0f},\n  \"valid\": {:.0f},\n  \"exact\": {},\n  \"parameters\": {}",
       space.total(), valid.count, valid.is_exact, to_text(parameters));
-  if (lists) {
+  if (listing) {
     fmt::print(",\n  \"configurations\": [");
-    print_each(space, json_members, ",", "\n    {", "}", ",");
+    print_each(space, *listing, json_members, ",", "\n    {", "}", ",");
     fmt::print("\n  ]");
   }
   fmt::print("\n}}\n");
 }
 
-void print_as_text(const Space& space, const ValidCount& valid, bool lists) {
+void print_as_text(const Space& space, const ValidCount& valid,
+                   const std::optional<Listing>& listing) {
   std::vector<Row> rows;
   for (const auto& parameter : space.parameters) {
     std::vector<std::string> values;
@@ -85,25 +87,25 @@ void print_as_text(const Space& space, const ValidCount& valid, bool lists) {
   }
   fmt::print("{}{}{:.0f} of {:.0f} configurations are valid\n", format_table(rows),
              valid.is_exact ? "" : "an estimated ", valid.count, space.total());
-  if (!lists) return;
-  if (!space.adapt) return print_each(space, to_string, " ", "", "\n", "");
+  if (!listing) return;
+  if (!space.adapt) return print_each(space, *listing, to_string, " ", "", "\n", "");
   // A stencil's configurations leave out the parameters that are off.
-  space.for_each([&](const Point& point) {
-    fmt::print("{}\n", describe(space.configuration(point)));
-    return true;
-  });
+  listing->for_each(
+      [&](const Point& point) { fmt::print("{}\n", describe(space.configuration(point))); });
 }
 
 ExitStatus run(const Options& given) {
   const auto space = space_of(given);
-  const auto valid = count_valid(space);
+  std::optional<Listing> listing;
+  if (given.lists) listing.emplace(space);
+  const auto valid = listing ? listing->valid() : count_valid(space);
   if (given.lists && (!valid.is_exact || valid.count > max_listed)) {
     refuse(
         "{}: this space of {:.0f} configurations is too large to list (the limit is {:.0f} valid "
         "ones); 'tune' samples it",
         printable(given.config), space.total(), max_listed);
   }
-  (given.common.json ? print_as_json : print_as_text)(space, valid, given.lists);
+  (given.common.json ? print_as_json : print_as_text)(space, valid, listing);
   return valid.count > 0 ? done : check_failed;
 }
 
