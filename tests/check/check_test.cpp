@@ -203,6 +203,9 @@ TEST_F(Check, ABaselineIsExportedForAFolderAndMayLieInIt) {
   }
   EXPECT_THAT(run_cli({"check", "--baseline", inside, file("stencils")}).output,
               testing::EndsWith(": 1 same\n"));
+  std::filesystem::remove(file("stencils/blur.json"));
+  EXPECT_THAT(run_cli({"tune", file("stencils"), "--db", file("db")}).output,
+              HasSubstr("has a baseline but no config"));
 }
 
 TEST_F(Check, TakesEachJobOnceAndWithItsChannels) {

@@ -51,7 +51,6 @@ class Selection {
                suggest(name, {known.begin(), known.end()}));
       }
     }
-    if (names_.empty()) refuse("{}: has no config", printable(given.names.front()));
   }
 
   bool has(const JobRecord& record) const {

@@ -68,10 +68,12 @@ std::vector<Config> load_configs(const std::vector<std::string>& files_folders_o
       configs.push_back(load_config(given));
       continue;
     }
+    const auto before = configs.size();
     for (const auto& file : configs_in(given)) {
       auto config = load_config(file);
       if (!is_baseline(config)) configs.push_back(std::move(config));
     }
+    if (configs.size() == before) refuse("{}: this folder has a baseline but no config", given);
   }
   return configs;
 }
