@@ -16,15 +16,18 @@ auto job_of(const JobRecord& record) {
 }  // namespace
 
 ConfigRows::ConfigRows(const Config& config, const Checking& checking, std::vector<Size> sizes)
-    : problem_(load_problem(config, {}, checking)),
-      identity_(problem_->identity()),
-      sizes_(sizes.empty() ? problem_->sizes() : std::move(sizes)) {}
+    : sizes_(std::move(sizes)) {
+  const auto problem = load_problem(config, {}, checking);
+  identity_ = problem->identity();
+  steps_ = problem->job(problem->sizes().front()).steps;
+  if (sizes_.empty()) sizes_ = problem->sizes();
+}
 
 bool ConfigRows::is_twin(const JobRecord& record) const {
   if (record.problem.content != identity_.content) return false;
   if (identity_.validation != Validation::exact)
     return record.problem.code_version == identity_.code_version;
-  return record.job.steps == problem_->job(problem_->sizes().front()).steps;
+  return record.job.steps == steps_;
 }
 
 void ConfigRows::add_if_lacking(std::vector<Winner>& rows,

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <memory>
-
 #include "config/config.hpp"
 #include "store/records.hpp"
 #include "t1/checking.hpp"
@@ -28,8 +26,8 @@ class ConfigRows {
   bool is_twin(const JobRecord& record) const;
   void add_if_lacking(std::vector<Winner>& rows, const std::vector<Winner>& offered) const;
 
-  std::shared_ptr<const Problem> problem_;
   ProblemIdentity identity_;
+  int steps_ = 1;
   std::vector<Size> sizes_;
 };
 

@@ -31,12 +31,6 @@ struct Options {
   bool strict = false;
 };
 
-std::vector<Size> sizes_of(const Options& given) {
-  std::vector<Size> sizes(given.sizes.size());
-  std::transform(given.sizes.begin(), given.sizes.end(), sizes.begin(), parse_size);
-  return sizes;
-}
-
 bool is_baseline(const Options& given, const std::string& file) {
   std::error_code absent;
   return fs::equivalent(file, given.baseline, absent);
@@ -75,7 +69,7 @@ std::vector<Winner> select_rows(std::vector<Winner> rows, const Options& given,
         std::erase_if(rows, [&](const Winner& row) { return is_left_out(row.record); });
     if (count > 0) report.notes.push_back(fmt::format("Rows left out, {}: {}", which, count));
   };
-  const auto sizes = sizes_of(given);
+  const auto sizes = parse_sizes(given.sizes);
   const auto wanted_gpu = lower_case(trim(given.common.gpu_name.value_or("")));
   leave_out("from other tuners' recordings",
             [](const JobRecord& record) { return record.origin != Origin::measured; });
@@ -153,10 +147,11 @@ ExitStatus run(const Options& given) {
   std::vector<ConfigRows> named;
   if (!given.configs.empty()) {
     for (const auto& config : configs)
-      named.emplace_back(config, given.checking.checking(), sizes_of(given));
+      named.emplace_back(config, given.checking.checking(), parse_sizes(given.sizes));
   }
-  const auto stored =
-      given.update ? given.common.open_store(Access::read).winners() : std::vector<Winner>();
+  const auto stored = given.update && !named.empty()
+                          ? given.common.open_store(Access::read).winners()
+                          : std::vector<Winner>();
   for (const auto& config : named) {
     config.add_twins(rows);
     config.add_tuned(rows, stored, report.device);

@@ -92,8 +92,8 @@ Device CommonOptions::device() const {
 Gpu CommonOptions::gpu() const {
   if (gpu_name) {
     const auto named = named_gpu(*gpu_name, {});
-    return named.is_guessed ? gpu_model(*gpu_name)
-                            : named;  // The first refuses, with a suggestion.
+    // For a name that is not known, `gpu_model` refuses with a suggestion.
+    return named.is_guessed ? gpu_model(*gpu_name) : named;
   }
   const auto chosen = device();
   return chosen.kind == Device::Kind::gpu && (device_name || has_gpu())
@@ -113,11 +113,14 @@ std::vector<Config> load_given_configs(const std::vector<std::string>& given) {
   return load_configs(given);
 }
 
-std::vector<Size> sizes_for(const Problem& problem, const std::vector<std::string>& given) {
-  if (given.empty()) return problem.sizes();
+std::vector<Size> parse_sizes(const std::vector<std::string>& given) {
   std::vector<Size> sizes(given.size());
   std::transform(given.begin(), given.end(), sizes.begin(), parse_size);
   return sizes;
+}
+
+std::vector<Size> sizes_for(const Problem& problem, const std::vector<std::string>& given) {
+  return given.empty() ? problem.sizes() : parse_sizes(given);
 }
 
 Configuration parse_settings(const std::vector<std::string>& settings) {

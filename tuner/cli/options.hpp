@@ -49,6 +49,7 @@ inline constexpr const char* configs_help =
 
 /// Refuses an empty list.
 std::vector<Config> load_given_configs(const std::vector<std::string>& given);
+std::vector<Size> parse_sizes(const std::vector<std::string>& given);
 /// The sizes that were given, or else the problem's own.
 std::vector<Size> sizes_for(const Problem& problem, const std::vector<std::string>& given);
 Configuration parse_settings(const std::vector<std::string>& settings);

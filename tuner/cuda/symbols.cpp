@@ -10,10 +10,11 @@ namespace stenciltune::core {
 
 std::multimap<std::string, std::string> scoped_variables(std::string_view cubin) {
   // The driver cannot list a module's variables, so they are read from its string tables.
-  constexpr std::string_view opening("\0_ZN", 4);
+  constexpr std::string_view opening = "_ZN";
   std::set<std::string> symbols;
   for (auto at = cubin.find(opening); at != cubin.npos; at = cubin.find(opening, at + 1)) {
-    const auto rest = cubin.substr(at + 1);
+    if (at == 0 || cubin[at - 1] != '\0') continue;
+    const auto rest = cubin.substr(at);
     symbols.emplace(rest.substr(0, rest.find('\0')));
   }
   std::multimap<std::string, std::string> variables;

@@ -71,13 +71,8 @@ Json json_of(const std::vector<Trial>& trials) {
 /// The index of the job's winner among its trials, or null.
 Json winner_of(const JobRecord& record, const std::vector<Trial>& trials,
                const std::vector<Winner>& winners) {
-  const auto key = [](const JobRecord& r) {
-    return std::tie(r.problem.content, r.problem.code_version, r.gpu, r.job.size.width,
-                    r.job.size.height, r.job.size.depth, r.job.steps, r.job.alignment, r.cache,
-                    r.nvrtc_version, r.origin);
-  };
   const auto winner = std::find_if(winners.begin(), winners.end(),
-                                   [&](const Winner& w) { return key(w.record) == key(record); });
+                                   [&](const Winner& w) { return is_same_job(w.record, record); });
   for (std::size_t i = 0; winner != winners.end() && i < trials.size(); ++i) {
     if (trials[i].configuration == winner->trial.configuration) return i;
   }

@@ -170,8 +170,7 @@ class Tuning {
     if (!is_faster(outsider, winner)) return outsider_.reset();
     state_.warnings.push_back(
         fmt::format("an earlier winner outside this space takes {:.2f} times as long as this one, "
-                    "and stays the "
-                    "answer to queries; use another --db to keep the two apart",
+                    "and stays the answer to queries; use another --db to keep the two apart",
                     outsider.timing.time_ms / winner.timing.time_ms));
   }
 
