@@ -16,6 +16,7 @@ from typing import Any
 import cupy as cp
 import numpy as np
 from array_peers import ARRAY_PEERS, padded, with_cupy
+from cupyx.scipy import ndimage
 from npp_peer import Npp
 from rows import ROWS, Array, Row, fitted_blur
 from timing import copies_for, copy_time_us, peak_rate, time_us
@@ -107,6 +108,14 @@ class Measurement:
             / few_steps,
         }
 
+    def cupy_filter(self, expected: Array) -> float:
+        """CuPy's ready filter, which is often faster than its formula."""
+        if not self.row.ndimage:
+            return math.inf
+        run = self.row.ndimage(cp, ndimage, expected.ndim)
+        self.check("CuPy's filter", run(self.images[0][0]), expected, 1)
+        return time_us(lambda i: run(self.images[i][0]), len(self.images), in_graph=False)
+
     def peer(self, name: str) -> float | None:
         if not self.row.formula:
             return None
@@ -115,7 +124,7 @@ class Measurement:
             inputs = [[padded(self.row, image) for image in images[:-1]] for images in self.images]
             time, result = ARRAY_PEERS[name](self.row, inputs, expected.dtype.name)
             self.check(name, result, expected)
-            return time
+            return min(time, self.cupy_filter(expected)) if name == "cupy" else time
         run = Npp().filter_for(self.row, self.images[0][0])
         if run is None:
             return None

@@ -21,11 +21,11 @@ def apply_formula(
     is_integer = "int" in str(images[0].dtype)
     widens = is_integer and not row.name.startswith(("median", "dilate"))
 
-    def read(*offset: int, image: int = 0) -> Array:
+    def read(*offset: int, image: int = 0, extra_rows: int = 0) -> Array:
         starts = [row.radius + int(step) for step in offset]
-        cells = images[image][
-            tuple(slice(s, s + n) for s, n in zip(starts[::-1], row.size[::-1], strict=True))
-        ]
+        spans = [slice(start, start + n) for start, n in zip(starts, row.size, strict=True)]
+        spans[1] = slice(spans[1].start - extra_rows, spans[1].stop + extra_rows)
+        cells = images[image][tuple(spans[::-1])]
         return cast(cells, "int32") if widens else cells
 
     return cast(row.formula(xp, read), result_type)

@@ -1,4 +1,7 @@
-"""The rows of the suite, each with its result written again as an array formula."""
+"""The rows of the suite, each with its result written again as an array formula.
+
+Run alone, it prints those that are in the catalogue as NAME@SIZE, for scripts/tune-catalogue.
+"""
 
 import functools
 import operator
@@ -10,9 +13,12 @@ import numpy as np
 
 Array = Any
 Read = Callable[..., Array]
-"""`read(dx, dy, dz=0, image=0)` is an input, shifted, in a type wide enough to compute in."""
+"""`read(dx, dy, dz=0, image=0, extra_rows=0)` is an input, shifted, with that many more rows
+above and below, in a type wide enough to compute in."""
 Formula = Callable[[Any, Read], Array]
 """It gets a module with `minimum` and `maximum`, and the reads."""
+Filter = Callable[[Any, Any, int], Callable[[Array], Array]]
+"""From modules like NumPy and SciPy's `ndimage`, it makes a call for images of that many axes."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +31,7 @@ class Row:
     arguments: dict[str, Any] = field(default_factory=dict)
     operations: int = 0  # Floating-point instructions a cell and step, where they set the floor.
     is_interior: bool = False
+    ndimage: Filter | None = None  # The same result, but for rounding, from a library's filter.
 
 
 def total(terms: Iterable[Array]) -> Array:
@@ -71,6 +78,21 @@ def fitted_blur(row: Row, source: Array, result: Array) -> Row:
     return replace(row, formula=lambda _, read: weighted(weights.reshape(side, side), read))
 
 
+def correlation(weights: Any, result_type: str | None = None) -> Filter:
+    def bind(xp: Any, ndimage: Any, axes: int) -> Callable[[Array], Array]:
+        table = xp.asarray(np.asarray(weights, np.float32))
+        table = table.reshape(table.shape + (1,) * (axes - table.ndim))
+        return lambda image: ndimage.correlate(image, table, output=result_type, mode="nearest")
+
+    return bind
+
+
+def rank_filter(name: str, side: int) -> Filter:
+    return lambda _, ndimage, __: functools.partial(
+        getattr(ndimage, name), size=side, mode="nearest"
+    )
+
+
 def random_weights(*shape: int) -> Any:
     weights = np.random.default_rng(0).random(shape)
     return (weights / weights.sum()).astype(np.float32)
@@ -85,6 +107,7 @@ def convolution(name: str, *shape: int, size: tuple[int, ...] = (8192, 8192)) ->
         size,
         arguments={"w": w},
         operations=w.size,
+        ndimage=correlation(w),
     )
 
 
@@ -100,11 +123,52 @@ def own_filter(name: str, element: str, weights: Any, shift: int = 0) -> Row:
         lambda _, read: weighted(weights, read) >> shift if shift else weighted(weights, read),
         max(np.shape(weights)) // 2,
         config={"General": {"BenchmarkName": name}, "Stencil": stencil},
+        ndimage=correlation(np.divide(weights, 1 << shift)),
     )
 
 
-def gaussian3(_: Any, read: Read) -> Array:
-    return weighted(np.outer([1, 2, 1], [1, 2, 1]), read) >> 4
+def gaussian(name: str, taps: list[int], size: tuple[int, ...] = (8192, 8192)) -> Row:
+    w = np.outer(taps, taps)
+    shift = int(w.sum()).bit_length() - 1
+    return Row(
+        name,
+        lambda _, read: weighted(w, read) >> shift,
+        len(taps) // 2,
+        size,
+        ndimage=correlation(w / w.sum()),
+    )
+
+
+def separable(name: str, length: int) -> Row:
+    """In two passes, as its users would write it."""
+    taps, radius = random_weights(length), length // 2
+
+    def formula(_: Any, read: Read) -> Array:
+        rows = weighted([taps], functools.partial(read, extra_rows=radius))
+        height = len(rows) - 2 * radius
+        return total(tap.item() * rows[y : y + height] for y, tap in enumerate(taps))
+
+    def bind(xp: Any, ndimage: Any, _: int) -> Callable[[Array], Array]:
+        along = functools.partial(ndimage.correlate1d, weights=xp.asarray(taps), mode="nearest")
+        return lambda image: along(along(image, axis=1), axis=0)
+
+    return Row(
+        name,
+        formula,
+        radius,
+        arguments={"wx": taps, "wy": taps},
+        operations=2 * length,
+        ndimage=bind,
+    )
+
+
+def median_filter(side: int) -> Row:
+    return Row(
+        f"median{side}",
+        lambda xp, read: median(xp, window(read, side // 2)),
+        side // 2,
+        ndimage=rank_filter("median_filter", side),
+    )
 
 
 def jacobi(_: Any, read: Read) -> Array:
@@ -116,8 +180,7 @@ def heat3d(_: Any, read: Read) -> Array:
     return read(0, 0, 0) + 0.1 * (around - 6 * read(0, 0, 0))
 
 
-BINOMIAL = [1, 4, 6, 4, 1]
-BELL = random_weights(31)
+SOBEL = np.outer([1, 2, 1], [-1, 0, 1])
 CUBE = (512, 512, 512)
 STAR = [
     [0, 0, 0.05, 0, 0],
@@ -128,26 +191,30 @@ STAR = [
 ]
 
 ROWS = [
-    Row("gaussian3", gaussian3),
-    Row("gaussian3", gaussian3, size=(8191, 8191)),
-    Row("gaussian3", gaussian3, size=(3840, 2160)),
-    Row("gaussian3", gaussian3, size=(1280, 1024)),
-    Row("gaussian3_rgb", gaussian3),
-    Row("gaussian3_rgbx", gaussian3),
-    Row("gaussian5", lambda _, read: weighted(np.outer(BINOMIAL, BINOMIAL), read) >> 8, 2),
-    Row("box5", lambda _, read: (total(window(read, 2)) + 12) // 25, 2),
-    Row("sobel_x", lambda _, read: weighted(np.outer([1, 2, 1], [-1, 0, 1]), read)),
-    Row("dilate5", lambda xp, read: functools.reduce(xp.maximum, window(read, 2)), 2),
-    Row("median3", lambda xp, read: median(xp, window(read, 1))),
-    Row("median5", lambda xp, read: median(xp, window(read, 2)), 2),
-    *(convolution(f"conv{n}", n, n) for n in (3, 5, 7, 15)),
+    gaussian("gaussian3", [1, 2, 1]),
+    gaussian("gaussian3", [1, 2, 1], (8191, 8191)),
+    gaussian("gaussian3", [1, 2, 1], (3840, 2160)),
+    gaussian("gaussian3", [1, 2, 1], (1280, 1024)),
+    gaussian("gaussian3_rgb", [1, 2, 1]),
+    gaussian("gaussian3_rgbx", [1, 2, 1]),
+    gaussian("gaussian5", [1, 4, 6, 4, 1]),
     Row(
-        "separable31",
-        lambda _, read: weighted(np.outer(BELL, BELL), read),
-        15,
-        arguments={"wx": BELL, "wy": BELL},
-        operations=62,
+        "box5",
+        lambda _, read: (total(window(read, 2)) + 12) // 25,
+        2,
+        ndimage=correlation(np.full((5, 5), 1 / 25)),
     ),
+    Row("sobel_x", lambda _, read: weighted(SOBEL, read), ndimage=correlation(SOBEL, "int16")),
+    Row(
+        "dilate5",
+        lambda xp, read: functools.reduce(xp.maximum, window(read, 2)),
+        2,
+        ndimage=rank_filter("maximum_filter", 5),
+    ),
+    median_filter(3),
+    median_filter(5),
+    *(convolution(f"conv{n}", n, n) for n in (3, 5, 7, 15)),
+    separable("separable31", 31),
     Row("jacobi", jacobi, is_interior=True),
     Row("jacobi1000", None, operations=5),
     Row("heat3d", heat3d, size=CUBE),
@@ -157,3 +224,7 @@ ROWS = [
     own_filter("own_5x3_uint16", "uint16", [[1, 2, 3, 2, 1], [1, 3, 6, 3, 1], [1, 2, 3, 2, 1]], 5),
     own_filter("own_star9_float", "float", STAR),
 ]
+CATALOGUE_JOBS = [(row.name, "x".join(map(str, row.size))) for row in ROWS if not row.config]
+
+if __name__ == "__main__":
+    print(*(f"{name}@{size}" for name, size in CATALOGUE_JOBS))

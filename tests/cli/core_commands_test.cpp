@@ -97,6 +97,18 @@ TEST_F(CoreCommands, TuningASlowerSpaceLeavesTheFasterWinner) {
   EXPECT_THAT(listed(), testing::AllOf(HasSubstr("\nfast "), HasSubstr("block_size_x=128")));
 }
 
+TEST_F(CoreCommands, TuneStartsFromAnotherSizesWinnerUnlessToldNotTo) {
+  const FakeGpu gpu;
+  file("mine.json", filter_config("uint8", "uint8", "src(1, 0) ^ 5"));
+  const auto best_ms = [&](const std::string& flags) {
+    const auto results = json_from("tune @mine.json " + flags);
+    return results.root().items_at("results").at(0).at("best").at("time_ms").real();
+  };
+  EXPECT_NEAR(best_ms("--size 512x512 --budget 200"), 0.1, 1e-6);
+  EXPECT_NEAR(best_ms("--size 512x256 --budget 1"), 0.1, 1e-6);
+  EXPECT_NEAR(best_ms("--size 512x1024 --budget 1 --no-borrow"), 0.12, 1e-6);
+}
+
 TEST_F(CoreCommands, TuneCountsFailuresAndFailsWithNoWinner) {
   const FakeGpu gpu({"64x1=wrong 64x2=fault 64x4=wrong"});
   write_file(file("three.json"), R"json({

@@ -215,7 +215,7 @@ RandomCase random_case(std::uint64_t seed) {
       const auto policy =
           fit(problem->prepared(), maker.policy(problem->stencil()), {{}, 1, alignment});
       if (!obstacle_to(problem->prepared(), policy, assumed_gpu()).empty() ||
-          demand_of(problem->prepared(), policy).operations > max_operations)
+          demand_of(problem->prepared(), policy).unrolled_operations > max_operations)
         continue;
       const auto configuration = to_configuration(policy);
       return {fmt::format("seed {}: {}\n{}", seed, text, to_string(configuration)), problem,

@@ -25,6 +25,7 @@ struct Options {
   std::optional<std::int64_t> seed;
   std::vector<std::string> recordings;
   std::optional<std::string> shard;
+  bool borrows_nothing = false;
 };
 
 struct ReplayTask {
@@ -36,6 +37,7 @@ TuneOptions tune_options(const Options& given, const Config& config) {
   TuneOptions options{given.budget ? parse_budget(*given.budget) : read_budget(config),
                       given.strategy ? *given.strategy : read_strategy_name(config),
                       static_cast<std::uint64_t>(given.seed.value_or(0)), given.common.cache()};
+  options.borrows_starts = !given.borrows_nothing;
   make_strategy(options.strategy, {Space{}});
   return options;
 }
@@ -120,6 +122,8 @@ void declare_tune(const Command& program) {
   command.option("--strategy", "NAME", options.strategy,
                  "model (default), exhaustive, random, genetic, annealing or local");
   command.option("--seed", "N", options.seed, "The search's random seed (default: 0)");
+  command.flag("--no-borrow", options.borrows_nothing,
+               "Do not start from shipped winners, or from those of other sizes and GPUs");
   command.list("--replay", "FILE", options.recordings,
                "Search a Kernel Tuner cache or a T4 file, with no GPU; only --db stores it");
   command.option("--shard", "I/N", options.shard,

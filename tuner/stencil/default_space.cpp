@@ -172,7 +172,8 @@ bool suits_two_stages(const PreparedStencil& prepared) {
 
 bool is_modest(const PreparedStencil& prepared, const Policy& policy) {
   const auto demand = demand_of(prepared, policy);
-  return demand.registers <= 230 && demand.operations <= 4000;
+  return demand.registers <= 230 && demand.operations <= 4000 &&
+         demand.unrolled_operations <= 20'000;
 }
 
 std::vector<Parameter> listed_policy_parameters(const Config& config) {

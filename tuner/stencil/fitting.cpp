@@ -161,7 +161,7 @@ std::string_view obstacle_to(const PreparedStencil& prepared, const Policy& poli
     return "its tile is larger than this GPU's shared memory";
   }
   const auto demand = demand_of(prepared, policy);
-  if (demand.registers > max_registers || demand.operations > max_operations) {
+  if (demand.registers > max_registers || demand.unrolled_operations > max_operations) {
     return "its tile is too large for a thread's registers";
   }
   return {};

@@ -1,6 +1,7 @@
 #include "stencil/lowering.hpp"
 
 #include <algorithm>
+#include <limits>
 
 #include "stencil/divisions.hpp"
 #include "stencil/lanes.hpp"
@@ -11,17 +12,35 @@
 namespace stenciltune::core {
 namespace {
 
+/// How many cells after it is computed a node reaches a result, on its shortest and longest way.
+struct Delay {
+  int least = std::numeric_limits<int>::max();
+  int most = 0;
+};
+
+std::vector<Delay> delays_in(const Graph& graph) {
+  std::vector<Delay> delays(graph.size());
+  for (const auto id : graph.results) delays[id].least = 0;
+  for (NodeId id = graph.size() - 1; id >= 0; --id) {
+    auto& own = delays[id];
+    own.least = std::min(own.least, own.most);
+    const int carried = graph[id].op == Op::previous ? 1 : 0;
+    for (const auto operand : graph[id].operands) {
+      delays[operand] = {std::min(delays[operand].least, own.least + carried),
+                         std::max(delays[operand].most, own.most + carried)};
+    }
+  }
+  return delays;
+}
+
 int warm_up_for(const Graph& graph, const std::vector<Box>& reads, std::size_t axis) {
   int warm_up = 0;
   for (const auto& box : reads) warm_up = std::max(warm_up, box.high[axis] - box.low[axis]);
-  std::vector<int> delays(graph.size());
-  for (NodeId id = graph.size() - 1; id >= 0; --id) {
+  const auto delays = delays_in(graph);
+  for (NodeId id = 0; id < graph.size(); ++id) {
     const auto& node = graph[id];
-    for (const auto operand : node.operands) {
-      delays[operand] = std::max(delays[operand], delays[id] + (node.op == Op::previous ? 1 : 0));
-    }
     const int age = node.op == Op::read ? reads[node.integer].high[axis] - node.offset[axis] : 0;
-    warm_up = std::max(warm_up, delays[id] + age);
+    warm_up = std::max(warm_up, delays[id].most + age);
   }
   return warm_up;
 }
@@ -55,12 +74,14 @@ Lowered lower(const Stencil& stencil, bool share_partials) {
   lowered.fused_windows = windows_for(stencil, graph, true);
 
   const auto holdings = assign_lanes(stencil, graph);
+  const auto delays = delays_in(graph);
   for (NodeId id = 0; id < graph.size(); ++id) {
     const auto& node = graph[id];
     if (node.op == Op::previous) {
       lowered.carried_words += node.is_real ? size_of(stencil.compute_type) / 4 : 1;
     } else if (!node.operands.empty() && holdings[id] != Holding::uniform) {
       ++lowered.operations;
+      lowered.warm_up_operations += delays[id].most - delays[id].least;
       const bool is_sum_or_product =
           node.op == Op::fma || (node.op >= Op::add && node.op <= Op::multiply);
       if (node.is_real && is_sum_or_product) ++lowered.real_operations;

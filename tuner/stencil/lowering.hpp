@@ -20,7 +20,9 @@ struct Lowered {
   Windows fused_windows;    ///< All with one lead, and each holding the cell itself.
   int operations = 0;       ///< A cell.
   int real_operations = 0;  ///< The additions and multiplications among them.
-  int carried_words = 0;    ///< Registers that a cell hands to the next.
+  /// What a column's first cell takes beyond `operations`, to build up its carries.
+  std::int64_t warm_up_operations = 0;
+  int carried_words = 0;  ///< Registers that a cell hands to the next.
   bool gains_from_lanes = false;
 };
 

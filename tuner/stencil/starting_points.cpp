@@ -64,11 +64,11 @@ std::vector<Policy> starting_policies(const PreparedStencil& prepared, const Gpu
                 .share_partials = share,
                 .pack_lanes = 1};
     // Fused steps want tall tiles more than wide ones: each tile moves every step's history.
-    for (const int steps : {8, 4}) {
+    for (const int steps : job.steps >= 4 ? std::vector{8, 4} : std::vector{2}) {
       for (const int columns : {std::max(full_tile / 2, 2), full_tile}) {
         auto policy = wide;
         policy.tile_size_x = columns;
-        policy.tile_size_y = 8;
+        policy.tile_size_y = std::min(8, 2 * steps);
         policy.fused_steps = steps;
         policy.prefetch = 8;
         if (job.steps >= steps && fit(prepared, policy, job).fused_steps == steps)
@@ -94,7 +94,11 @@ std::vector<Policy> starting_policies(const PreparedStencil& prepared, const Gpu
                   .two_stages = 1};
     if (suits_two_stages(prepared)) staged.push_back(policy);
     policy.two_stages = 0;
-    if (rows < 8) strips.push_back(policy);
+    if (rows >= 8) continue;
+    strips.push_back(policy);
+    // Partial sums take each row from shared memory once for all of a tile's rows.
+    policy.share_partials = 1;
+    if (suits_interleaving(prepared) && !suits_two_stages(prepared)) staged.push_back(policy);
   }
 
   std::vector<Policy> policies;

@@ -99,10 +99,11 @@ Demand demand_of(const PreparedStencil& prepared, const Policy& policy) {
                                                   .load_bytes = policy.load_bytes,
                                                   .tile_size_y = 2});
     const auto second = demand_of(*prepared.columns, policy);
-    return {std::max(first.registers, second.registers), first.operations + second.operations};
+    return {std::max(first.registers, second.registers), first.operations + second.operations,
+            first.unrolled_operations + second.unrolled_operations};
   }
   const auto& lowered = prepared.lowered(policy);
-  if (policy.use_registers == 0) return {0, 0};  // Its loop over a thread's cells stays rolled.
+  if (policy.use_registers == 0) return {};  // Its loop over a thread's cells stays rolled.
   const auto tiling = tiling_of(prepared, policy);
   const auto& windows = prepared.windows(policy);
   const std::int64_t slices = tiling.along + (policy.strip_length > 0 ? 0 : windows.warm_up);
@@ -121,13 +122,17 @@ Demand demand_of(const PreparedStencil& prepared, const Policy& policy) {
     // The least that stays live: a star keeps no halo.
     if (policy.strip_length > 0) kept += shape.history * words(tiling.run, tiling.across);
   }
-  const auto computed =
-      (lowered.carried_words > 0 ? slices : tiling.along) * cells * lowered.operations;
   // Rows come from shared memory as they are needed, and with no code for edges.
-  if (policy.use_shmem != 0)
-    return {2 * loaded / slices + cells * tiling.along, (computed + loaded) * tiling.repeats};
-  return {loaded + kept * policy.fused_steps,
-          (computed * policy.fused_steps + 4 * loaded) * tiling.repeats};
+  const bool is_shared = policy.use_shmem != 0;
+  const auto code_for = [&](std::int64_t warm_up_operations) {
+    const auto a_column = std::int64_t{tiling.along} * lowered.operations + warm_up_operations;
+    return (a_column * cells * policy.fused_steps + (is_shared ? 1 : 4) * loaded) * tiling.repeats;
+  };
+  const bool warms_up = lowered.carried_words > 0 && policy.strip_length == 0;
+  return {
+      is_shared ? 2 * loaded / slices + cells * tiling.along : loaded + kept * policy.fused_steps,
+      code_for(warms_up ? lowered.warm_up_operations : 0),
+      code_for(warms_up ? std::int64_t{windows.warm_up} * lowered.operations : 0)};
 }
 
 }  // namespace stenciltune::core

@@ -53,10 +53,11 @@ int access_bytes(ElementType type, int run, int wanted);
 
 std::int64_t shared_bytes_of(const PreparedStencil& prepared, const Policy& policy);
 
-/// Estimates of a thread's registers, and of the operations in its unrolled code.
+/// Estimates for one thread.
 struct Demand {
   std::int64_t registers;
-  std::int64_t operations;
+  std::int64_t operations;           ///< In its compiled code.
+  std::int64_t unrolled_operations;  ///< Before the compiler drops what the warm-up does not need.
 };
 Demand demand_of(const PreparedStencil& prepared, const Policy& policy);
 

@@ -18,11 +18,19 @@ Verdict AwkwardChecks::check_kernel(const Configuration& configuration, const Bi
   return verdict;
 }
 
+Program AwkwardChecks::program_for(const Configuration& configuration, const Job& job) const {
+  return problem_.program(problem_.fitted(configuration, session_.gpu(), job), job);
+}
+
+void AwkwardChecks::prepare_all(const Configuration& configuration) {
+  for (const auto& job : jobs_) session_.compile(program_for(configuration, job).source);
+}
+
 Verdict AwkwardChecks::check_all(const Configuration& configuration, double timeout_seconds) {
   std::vector<Program> programs;
   std::vector<CompilePool::Result> binaries;
   for (const auto& job : jobs_) {
-    programs.push_back(problem_.program(problem_.fitted(configuration, session_.gpu(), job), job));
+    programs.push_back(program_for(configuration, job));
     binaries.push_back(session_.compile(programs.back().source));
   }
   Verdict verdict;

@@ -16,10 +16,14 @@ class AwkwardChecks {
   /// On the jobs that this very kernel can serve.
   Verdict check_kernel(const Configuration& configuration, const Binary& binary,
                        double timeout_seconds);
+  /// Starts to compile what `check_all` needs.
+  void prepare_all(const Configuration& configuration);
   /// On every job, each with the kernel that the configuration is fitted to for it.
   Verdict check_all(const Configuration& configuration, double timeout_seconds);
 
  private:
+  Program program_for(const Configuration& configuration, const Job& job) const;
+
   Session& session_;
   const Problem& problem_;
   std::vector<Job> jobs_;

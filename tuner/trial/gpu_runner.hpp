@@ -24,6 +24,10 @@ class GpuRunner : public Runner {
 
   /// Times correct trials again at length, in turns, and the copy beside them.
   std::vector<Trial> run_off(std::vector<Trial> leaders);
+  /// Starts to compile the further kernels that `confirm` needs for this configuration.
+  void prepare_to_confirm(const Configuration& configuration) {
+    checks_.prepare_all(configuration);
+  }
   /// Validates a trial at every awkward size and alignment, and times it over all its steps.
   Trial confirm(Trial trial);
 

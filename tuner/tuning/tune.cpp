@@ -1,6 +1,7 @@
 #include "tuning/tune.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "cuda/nvrtc.hpp"
 #include "runtime/lookup.hpp"
@@ -61,8 +62,11 @@ class Tuning {
       state_.record.baseline = runner.baseline();
       state_.warnings = runner.warnings();
       const auto known = trials_;
-      run_search({space_, *strategy, runner, options_.budget, known,
-                  [this](const Trial& trial, bool was_known) { hear(trial, was_known); },
+      run_search({space_, *strategy, runner, budget_left(), known,
+                  [&](const Trial& trial, bool was_known) {
+                    hear(trial, was_known);
+                    prepare_likely_winners(runner);
+                  },
                   session_.stop()});
       save();
       choose_winner(runner);
@@ -79,6 +83,28 @@ class Tuning {
   }
 
  private:
+  /// Setting up counts against a time budget, but leaves the search at least half of it.
+  Budget budget_left() const {
+    auto budget = options_.budget;
+    if (budget.seconds) *budget.seconds -= std::min(seconds_since(start_), *budget.seconds / 2);
+    return budget;
+  }
+
+  /// Near the end of a time budget, so that confirming the winner need not wait for the compiler.
+  void prepare_likely_winners(GpuRunner& runner) {
+    constexpr double late_share = 0.8;
+    constexpr double near_tie = 1.005;
+    const auto& seconds = options_.budget.seconds;
+    if (!seconds || state_.seconds < late_share * *seconds || !state_.best ||
+        prepared_.contains(state_.best->configuration))
+      return;
+    for (const auto& leader : leaders()) {
+      if (leader.timing.time_ms <= near_tie * state_.best->timing.time_ms &&
+          prepared_.insert(leader.configuration).second)
+        runner.prepare_to_confirm(leader.configuration);
+    }
+  }
+
   /// The job's winner from another space, if look-up would still answer with it.
   std::optional<Winner> winner_outside_space() const {
     for (auto& winner : store_.winners(state_.record.problem.content)) {
@@ -93,7 +119,7 @@ class Tuning {
 
   /// This job's leaders, what won other sizes and GPUs, and then the problem's own suggestions.
   std::vector<Point> starts() const {
-    constexpr std::size_t max_borrowed = 8;
+    const std::size_t max_borrowed = options_.borrows_starts ? 8 : 0;
     const auto& gpu = session_.gpu();
     const auto& job = state_.record.job;
     std::vector<Point> points;
@@ -232,6 +258,7 @@ class Tuning {
   Tuned state_;
   Trials trials_;                   ///< Those in the space, stored or new.
   std::optional<Winner> outsider_;  ///< Until it is beaten, the job keeps its name too.
+  std::set<Configuration> prepared_;
   std::vector<Trial> unsaved_;
   Clock::time_point last_save_;
 };

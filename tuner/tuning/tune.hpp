@@ -27,6 +27,7 @@ struct TuneOptions {
   std::uint64_t seed = 0;
   Cache cache = Cache::cold;
   std::function<void(const Tuned&)> on_progress = {};
+  bool borrows_starts = true;  ///< From the winners at other sizes, on other GPUs and as shipped.
 };
 
 /// Searches, holds a run-off among the leaders, and confirms the winner. Trials are stored as they

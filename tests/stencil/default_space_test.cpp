@@ -1,0 +1,48 @@
+#include "stencil/default_space.hpp"
+
+#include <algorithm>
+
+#include "stencil/starting_points.hpp"
+#include "stencil/stencil_problem.hpp"
+#include "support/support.hpp"
+
+namespace stenciltune::core {
+namespace {
+
+Config dense_filter(int side) {
+  return filter_config("float", "float", "correlate(src, w)",
+                       fmt::format(R"("Arguments": [{{"Name": "w", "Type": "float",
+                  "Value": "[[1 for i in range({0})] for j in range({0})]"}}],)",
+                                   side));
+}
+
+TEST(Demand, CountsOnlyTheWarmUpThatAResultNeeds) {
+  // Each multiply-add of a dense filter serves one cell.
+  EXPECT_EQ(StencilProblem(dense_filter(9)).prepared().shared.warm_up_operations, 0);
+  // A row's sum, of two additions, serves five.
+  const StencilProblem box(
+      filter_config("float", "float", "sum(src(-1, j) + src(0, j) + src(1, j) for j in range(5))"));
+  EXPECT_EQ(box.prepared().shared.warm_up_operations, 2 * 4);
+}
+
+TEST(StartingPoints, AWideFilterSharesPartialSumsInATallSharedTile) {
+  for (const int side : {9, 13, 15}) {
+    const StencilProblem problem(dense_filter(side));
+    const auto job = problem.job({4096, 4096});
+    const auto first = starting_policies(problem.prepared(), assumed_gpu(), job).front();
+    EXPECT_EQ(std::tuple(first.use_shmem, first.share_partials, first.tile_size_y),
+              std::tuple(1, 1, 4));
+    EXPECT_TRUE(problem.space(assumed_gpu(), job).locate(to_configuration(first)));
+  }
+}
+
+TEST(StartingPoints, FuseStepsWheneverThereAreSeveral) {
+  const StencilProblem problem(load_config("jacobi"));
+  for (const auto& [steps, fused] : {std::pair{1, 1}, {2, 2}, {3, 2}, {4, 4}, {100, 8}}) {
+    const Job job{{4096, 4096}, steps};
+    EXPECT_EQ(starting_policies(problem.prepared(), assumed_gpu(), job).front().fused_steps, fused);
+  }
+}
+
+}  // namespace
+}  // namespace stenciltune::core
