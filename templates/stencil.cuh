@@ -3,6 +3,7 @@
 // A stencil is a struct with `Real`, `dimensions`, `channels`, `borders`, `footprint`, `inputs`,
 // `outputs`, `warm_up`, `Arguments`, `Carry`, and `compute(cell, carry, arguments)`, which reads
 // and writes one cell. `Carry` is what a cell leaves for the next one along the thread's walk.
+// `inputs` has `window_count` entries: any past `input_count` are second windows on the inputs.
 #pragma once
 
 #include "arithmetic.cuh"

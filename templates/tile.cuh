@@ -10,6 +10,7 @@ namespace stenciltune::kernel {
 template <class Stencil, class Policy, int input, int slices>
 struct Window {
   static constexpr Input info = Stencil::inputs[input];
+  static constexpr int source = input % Stencil::input_count;
   using R = Row<info.type, Policy::run, larger(0, -info.reads.column.first),
                 larger(0, info.reads.column.last), Policy::load_bytes,
                 Policy::realigns || Policy::shuffles>;
@@ -37,7 +38,7 @@ struct Window {
     RowLoader<Stencil, input, R, rows_a_slice, slices,
               Policy::realigns && (R::access > R::E::bytes)>{
         newest(),
-        launch.inputs[input],
+        launch.inputs[source],
         {launch.geometry.extent},
         {at.column, at.across + first_across, at.along + lead},
         !Policy::shuffles || (ends_load && lane == 0),
@@ -60,8 +61,9 @@ struct Window {
 
   /// Asks L2 for the run's rows `Policy::prefetch` slices after those that `load` takes.
   ST_FUNCTION void prefetch(const Launch<Stencil>& launch, Position at, int end_along) const {
+    if (source != input) return;  // The input's first window has asked for them.
     const Position extent = launch.geometry.extent;
-    const Image& image = launch.inputs[input];
+    const Image& image = launch.inputs[source];
     const int along = at.along + lead + Policy::prefetch;
     if (along < 0 || along + slices > minimum(end_along + lead, extent.along) ||
         at.across + Policy::across > extent.across || !is_inside(at.column, extent.column)) {
@@ -99,7 +101,7 @@ struct Tile {
   /// One cell stands for `Policy::lanes` columns, evenly spaced over the run.
   static constexpr int cells = Policy::run / Policy::lanes;
 
-  PerImage<WindowOn, Stencil::input_count> windows;
+  PerImage<WindowOn, Stencil::window_count> windows;
   PerImage<ResultsOf, Stencil::output_count> results;
   typename Stencil::Carry carries[Policy::across][cells];
 
@@ -149,7 +151,7 @@ struct Tile {
 
   template <class Work>
   ST_FUNCTION void for_each_window(const Work& work) {
-    for_each_index<Stencil::input_count>(
+    for_each_index<Stencil::window_count>(
         [&](auto input) { work(windows.template at<decltype(input)::value>()); });
   }
 

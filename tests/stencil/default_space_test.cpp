@@ -36,6 +36,26 @@ TEST(StartingPoints, AWideFilterSharesPartialSumsInATallSharedTile) {
   }
 }
 
+TEST(LateHalos, LeaveAStarOnlyItsOwnColumnToKeep) {
+  const StencilProblem problem(load_config("star3d_r4"));
+  const auto policy =
+      starting_policies(problem.prepared(), assumed_gpu(), problem.job({512, 512, 512})).front();
+  ASSERT_EQ(policy.late_halos, 1);
+  const auto& reads = problem.prepared().windows(policy).reads;
+  ASSERT_EQ(reads.size(), 2);
+  EXPECT_EQ(std::pair(reads[0].low, reads[0].high), std::pair(Offset{0, 0, -4}, Offset{0, 0, 4}));
+  EXPECT_EQ(std::pair(reads[1].low, reads[1].high), std::pair(Offset{-4, -4, 0}, Offset{4, 4, 0}));
+}
+
+TEST(LateHalos, AreRefusedForABox) {
+  const StencilProblem problem(load_config("box27"));
+  EXPECT_THAT(error_of([&] {
+                problem.with_settings({}, {{"late_halos", std::int64_t{1}}}, assumed_gpu(),
+                                      problem.job({64, 64, 64}));
+              }),
+              HasSubstr("late_halos=1: it needs a star-shaped stencil"));
+}
+
 TEST(StartingPoints, FuseStepsWheneverThereAreSeveral) {
   const StencilProblem problem(load_config("jacobi"));
   for (const auto& [steps, fused] : {std::pair{1, 1}, {2, 2}, {3, 2}, {4, 4}, {100, 8}}) {

@@ -12,16 +12,27 @@ Workload workload_of(const RandomCase& tested, const Job& job) {
   return workload_from_reference(tested.problem->stencil(), job, cell_count(job.size));
 }
 
+void expect_right_on_emulator(const RandomCase& tested) {
+  Emulator emulator({});
+  for (const auto& job : tested.jobs) {
+    const auto verdict = emulator.validate(tested.problem->program(tested.configuration, job),
+                                           workload_of(tested, job));
+    ASSERT_TRUE(verdict.is_correct()) << verdict.reason << "\n" << tested.description;
+  }
+}
+
 TEST(Property, RandomKernelsGiveTheReferencesBitsOnTheEmulator) {
   const auto seeds = case_seeds(48);
+  parallel_for(seeds.size(),
+               [&](std::size_t i) { expect_right_on_emulator(random_case(seeds[i])); });
+}
+
+TEST(Property, LateHalosGiveTheReferencesBitsOnTheEmulator) {
+  const auto seeds = case_seeds(12);
   parallel_for(seeds.size(), [&](std::size_t i) {
-    const auto tested = random_case(seeds[i]);
-    Emulator emulator({});
-    for (const auto& job : tested.jobs) {
-      const auto verdict = emulator.validate(tested.problem->program(tested.configuration, job),
-                                             workload_of(tested, job));
-      ASSERT_TRUE(verdict.is_correct()) << verdict.reason << "\n" << tested.description;
-    }
+    auto seed = 1000 * seeds[i];
+    while (to_policy(random_case(seed).configuration).late_halos == 0) ++seed;
+    expect_right_on_emulator(random_case(seed));
   });
 }
 

@@ -73,6 +73,7 @@ class CaseMaker {
             .strip_length = chance(2) ? 0 : between(1, 9),
             .prefetch = between(0, 2),
             .share_partials = chance(3) ? 0 : 1,
+            .late_halos = chance(4) ? 0 : 1,
             .pack_lanes = chance(3) ? 0 : 1,
             .interleave = between(0, 1),
             .use_shuffle = between(0, 1)};
@@ -128,9 +129,20 @@ class CaseMaker {
     return fmt::format("window({}, {}{})", image(), join(extents, ", "), is_3d_ ? ", 3" : "");
   }
 
+  /// Its arms are uneven, and need not meet in one slice.
+  std::string star(const std::string& source) {
+    const std::vector<int> reach{between(-4, 0), between(0, 4),  between(-3, 0),
+                                 between(0, 3),  between(-1, 1), between(-2, 2)};
+    const auto* form =
+        is_3d_ ? "{0}(0, 0, {1}) + {0}(0, 0, {2}) + {0}({3}, 0, {5}) + {0}({4}, {6}, {5})"
+               : "{0}(0, {1}) + {0}(0, {2}) + {0}({3}, {5}) + {0}({4}, {5})";
+    return fmt::format(fmt::runtime(form), source, reach[0], reach[1], reach[2], reach[3], reach[4],
+                       reach[5]);
+  }
+
   std::string leaf() {
     const auto source = image();
-    switch (between(0, 9)) {
+    switch (between(0, 11)) {
       case 0: return fmt::format("correlate({}, {})", source, weights(is_3d_ ? 3 : 2, chance(4)));
       case 1: {
         const Words lists{weights(1, false), weights(1, chance(4))};
@@ -143,6 +155,8 @@ class CaseMaker {
       case 6:
         return pick(Words{"x % 7", "y", "z + step", "width - height + depth", "3", "0.5", "k[1][2]",
                           "g[2]"});
+      case 7:
+      case 8: return star(source);
       default: {
         const Words offsets{std::to_string(between(-3, 3)), std::to_string(between(-2, 2)),
                             std::to_string(between(-2, 1))};

@@ -58,6 +58,7 @@ Values default_values(Member member, const PreparedStencil& prepared, const Job&
       {&Policy::prefetch, {0, is_3d ? 2 : 8}},
       {&Policy::share_partials, off_or_on(prepared.shared.carried_words > 0 ||
                                           prepared.shared.operations < prepared.direct.operations)},
+      {&Policy::late_halos, off_or_on(suits_late_halos(prepared))},
       {&Policy::pack_lanes,
        off_or_on(prepared.shared.gains_from_lanes || prepared.direct.gains_from_lanes)},
       {&Policy::interleave, off_or_on(suits_interleaving(prepared))},
@@ -163,6 +164,10 @@ int full_width_tile(const Stencil& stencil, bool split_channels) {
 
 bool suits_interleaving(const PreparedStencil& prepared) {
   return prepared.shared.real_operations >= 40;
+}
+
+bool suits_late_halos(const PreparedStencil& prepared) {
+  return prepared.late_halos && prepared.direct.windows.warm_up >= 4;
 }
 
 bool suits_two_stages(const PreparedStencil& prepared) {

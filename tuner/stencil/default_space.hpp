@@ -20,6 +20,8 @@ bool is_modest(const PreparedStencil& prepared, const Policy& policy);
 
 /// Whether the stencil has enough arithmetic for the order of its instructions to matter.
 bool suits_interleaving(const PreparedStencil& prepared);
+/// Whether the stencil is a star that is long enough for its halos to crowd the registers.
+bool suits_late_halos(const PreparedStencil& prepared);
 /// Whether the stencil is tall and separable enough for two stages to be worth trying.
 bool suits_two_stages(const PreparedStencil& prepared);
 

@@ -28,6 +28,7 @@ class Fitter {
     if (p_.fused_steps > 1 && p_.strip_length == 0)
       change(&Policy::strip_length, 128, "fused steps stream");
     require(&Policy::prefetch, p_.strip_length > 0, "it needs a strip_length");
+    fit_late_halos();
     fit_accesses();
     require(&Policy::interleave,
             p_.use_registers != 0 && p_.pack_lanes == 0 && tiling_of(prepared_, p_).run > 1, {});
@@ -78,6 +79,14 @@ class Fitter {
     require(&Policy::realign, p_.fused_steps == 1, "it needs fused_steps=1");
     require(&Policy::use_shuffle, p_.fused_steps == 1 && halo > 0, {});
     require(&Policy::use_shuffle, p_.realign == 0, "it needs realign=0");
+  }
+
+  void fit_late_halos() {
+    require(&Policy::late_halos, prepared_.late_halos.has_value(),
+            "it needs a star-shaped stencil");
+    require(&Policy::late_halos, p_.strip_length > 0 && p_.fused_steps == 1,
+            "it needs a strip_length and fused_steps=1");
+    require(&Policy::share_partials, p_.late_halos == 0, "it needs late_halos=0");
   }
 
   /// The widest access that any of `images` gets.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <optional>
 
 #include "base/error.hpp"
 #include "stencil/ranges.hpp"
@@ -99,18 +98,23 @@ Graph Graph::pruned() const {
   return result;
 }
 
-Box box_of_reads(const Graph& graph, int input) {
+std::optional<Box> box_of(const Graph& graph, const std::function<bool(const Node&)>& counts) {
   std::optional<Box> box;
   for (NodeId id = 0; id < graph.size(); ++id) {
     const auto& node = graph[id];
-    if (node.op != Op::read || (input >= 0 && node.integer != input)) continue;
+    if (node.op != Op::read || !counts(node)) continue;
     if (!box) box = Box{node.offset, node.offset};
     for (std::size_t axis = 0; axis < 3; ++axis) {
       box->low[axis] = std::min(box->low[axis], node.offset[axis]);
       box->high[axis] = std::max(box->high[axis], node.offset[axis]);
     }
   }
-  return box.value_or(Box{});
+  return box;
+}
+
+Box box_of_reads(const Graph& graph, int input) {
+  return box_of(graph, [&](const Node& read) { return input < 0 || read.integer == input; })
+      .value_or(Box{});
 }
 
 }  // namespace stenciltune::core

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <optional>
 #include <tuple>
 #include <vector>
 
@@ -114,6 +115,9 @@ struct Box {
   Offset low = {};
   Offset high = {};
 };
+
+/// The box around the reads that `counts`, if there are any.
+std::optional<Box> box_of(const Graph& graph, const std::function<bool(const Node&)>& counts);
 
 /// The box around the reads of one input, or of all if `input` is negative. It is the origin
 /// alone if there are none.

@@ -8,6 +8,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "stencil/functor.hpp"
+#include "stencil/late_halos.hpp"
 
 namespace stenciltune::core {
 namespace {
@@ -28,21 +29,15 @@ std::string footprint_text(const Stencil& stencil, const Box& box) {
                      box.low[along], box.high[along]);
 }
 
-std::string input_text(const Stencil& stencil, const Graph& graph, int input, const Box& reads) {
+std::string window_text(const Stencil& stencil, const Windows& windows, std::size_t window) {
   const auto axis = stencil.along_axis();
-  int first_with_halo = reads.high[axis];
-  int last_with_halo = reads.low[axis];
-  for (NodeId id = 0; id < graph.size(); ++id) {
-    const auto& node = graph[id];
-    if (node.op != Op::read || node.integer != input || node.offset[0] == 0) continue;
-    first_with_halo = std::min(first_with_halo, node.offset[axis]);
-    last_with_halo = std::max(last_with_halo, node.offset[axis]);
-  }
-  const auto type = stencil.inputs[input].type;
+  const auto& reads = windows.reads[window];
+  const auto halo = windows.halo_reads[window].value_or(Box{reads.high, reads.low});
+  const auto type = input_of(stencil, window).type;
   std::array<char, 8> border{};
   store_element(type, stencil.border_value, border.data());
   return fmt::format("{{{}, {}, {{{}, {}}}, {:#x}ULL}}", type_text(type),
-                     footprint_text(stencil, reads), first_with_halo, last_with_halo,
+                     footprint_text(stencil, reads), halo.low[axis], halo.high[axis],
                      std::bit_cast<std::uint64_t>(border));
 }
 
@@ -64,17 +59,18 @@ std::string stencil_text(const char* name, const PreparedStencil& prepared, cons
   const auto functor = print_functor(stencil, graph, policy, tiling_of(prepared, policy).lanes);
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
-  for (const auto& reads : windows.reads) {
-    inputs.push_back(input_text(stencil, graph, static_cast<int>(inputs.size()), reads));
-  }
+  while (inputs.size() < windows.reads.size())
+    inputs.push_back(window_text(stencil, windows, inputs.size()));
   for (const auto& output : stencil.outputs) {
     outputs.push_back(fmt::format("{{{}, {}, {}}}", type_text(output.type),
                                   output.feeds.value_or(-1), functor.written[outputs.size()]));
   }
-  return fmt::format(R"(struct {} {{
+  return fmt::format(
+      R"(struct {} {{
   using Real = {};
   using Arguments = kernel::Arguments;
   static constexpr int dimensions = {}, channels = {}, input_count = {}, output_count = {};
+  static constexpr int window_count = {};
   static constexpr Borders borders{{Border::{}, Border::{}, Border::{}}};
   static constexpr Footprint footprint{};
   static constexpr Input inputs[] = {{{}}};
@@ -84,12 +80,11 @@ std::string stencil_text(const char* name, const PreparedStencil& prepared, cons
 {}}};
 
 )",
-                     name, to_string(stencil.compute_type), stencil.dimensions, stencil.channels,
-                     inputs.size(), outputs.size(), to_string(stencil.borders[0]),
-                     to_string(stencil.borders[stencil.across_axis()]),
-                     to_string(stencil.borders[stencil.along_axis()]),
-                     footprint_text(stencil, prepared.footprint), join(inputs, ", "),
-                     join(outputs, ", "), windows.warm_up, functor.text);
+      name, to_string(stencil.compute_type), stencil.dimensions, stencil.channels,
+      stencil.inputs.size(), outputs.size(), inputs.size(), to_string(stencil.borders[0]),
+      to_string(stencil.borders[stencil.across_axis()]),
+      to_string(stencil.borders[stencil.along_axis()]), footprint_text(stencil, prepared.footprint),
+      join(inputs, ", "), join(outputs, ", "), windows.warm_up, functor.text);
 }
 
 std::string policy_text(const PreparedStencil& prepared, const Policy& policy) {

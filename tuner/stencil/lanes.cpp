@@ -1,5 +1,7 @@
 #include "stencil/lanes.hpp"
 
+#include "stencil/late_halos.hpp"
+
 #include <algorithm>
 
 namespace stenciltune::core {
@@ -42,7 +44,7 @@ std::vector<Holding> assign_lanes(const Stencil& stencil, const Graph& graph) {
   for (NodeId id = 0; id < graph.size(); ++id) {
     const auto& node = graph[id];
     if (node.op == Op::read) {
-      const auto type = stencil.inputs[node.integer].type;
+      const auto type = input_of(stencil, node.integer).type;
       holdings.push_back(type == ElementType::uint8 || type == ElementType::uint16
                              ? Holding::packed
                              : Holding::split);

@@ -5,6 +5,7 @@
 
 #include "stencil/divisions.hpp"
 #include "stencil/lanes.hpp"
+#include "stencil/late_halos.hpp"
 #include "stencil/medians.hpp"
 #include "stencil/regroup.hpp"
 #include "stencil/retime.hpp"
@@ -48,13 +49,19 @@ int warm_up_for(const Graph& graph, const std::vector<Box>& reads, std::size_t a
 Windows windows_for(const Stencil& stencil, const Graph& graph, bool is_fused) {
   const auto axis = stencil.along_axis();
   Windows windows;
-  for (int input = 0; input < std::ssize(stencil.inputs); ++input) {
-    auto box = box_of_reads(graph, input);
+  auto count = std::ssize(stencil.inputs);
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    if (graph[id].op == Op::read) count = std::max(count, graph[id].integer + 1);
+  }
+  for (int window = 0; window < count; ++window) {
+    auto box = box_of_reads(graph, window);
     if (is_fused) {
       box.low[axis] = std::min(box.low[axis], 0);
       box.high[axis] = std::max(box_of_reads(graph).high[axis], 0);
     }
     windows.reads.push_back(box);
+    windows.halo_reads.push_back(box_of(
+        graph, [&](const Node& read) { return read.integer == window && read.offset[0] != 0; }));
   }
   windows.warm_up = warm_up_for(graph, windows.reads, axis);
   return windows;
@@ -88,6 +95,15 @@ Lowered lower(const Stencil& stencil, bool share_partials) {
       if (holdings[id] == Holding::packed) lowered.gains_from_lanes = true;
     }
   }
+  return lowered;
+}
+
+std::optional<Lowered> lower_with_late_halos(const Stencil& stencil, const Lowered& direct) {
+  auto graph = with_halo_windows(stencil, direct.graph);
+  if (!graph) return std::nullopt;
+  auto lowered = direct;
+  lowered.graph = std::move(*graph);
+  lowered.windows = windows_for(stencil, lowered.graph, false);
   return lowered;
 }
 

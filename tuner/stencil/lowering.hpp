@@ -1,14 +1,16 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "stencil/stencil.hpp"
 
 namespace stenciltune::core {
 
-/// What a thread must hold of each input.
+/// What a thread must hold in each of its windows: one for each input, then any for late halos.
 struct Windows {
   std::vector<Box> reads;
+  std::vector<std::optional<Box>> halo_reads;  ///< Those from other columns.
   /// The slices that a thread computes before its first, to fill its history and carries.
   int warm_up = 0;
 };
@@ -28,5 +30,8 @@ struct Lowered {
 
 /// With `share_partials`, work that neighbouring cells along the walk have in common is done once.
 Lowered lower(const Stencil& stencil, bool share_partials);
+
+/// The `direct` form, with second windows for the halos of stars. Empty if it has none.
+std::optional<Lowered> lower_with_late_halos(const Stencil& stencil, const Lowered& direct);
 
 }  // namespace stenciltune::core

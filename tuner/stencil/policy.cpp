@@ -9,7 +9,7 @@
 namespace stenciltune::core {
 namespace {
 
-constexpr std::array<PolicyField, 22> fields{{
+constexpr std::array<PolicyField, 23> fields{{
     {"block_size_x", &Policy::block_size_x, 1, 1024},
     {"block_size_y", &Policy::block_size_y, 1, 1024},
     {"block_size_z", &Policy::block_size_z, 1, 64},
@@ -28,6 +28,7 @@ constexpr std::array<PolicyField, 22> fields{{
     {"strip_length", &Policy::strip_length, 0, 65536},
     {"prefetch", &Policy::prefetch, 0, 256},
     {"share_partials", &Policy::share_partials, 0, 1},
+    {"late_halos", &Policy::late_halos, 0, 1},
     {"pack_lanes", &Policy::pack_lanes, 0, 1},
     {"interleave", &Policy::interleave, 0, 1},
     {"use_shuffle", &Policy::use_shuffle, 0, 1},

@@ -28,6 +28,7 @@ struct Policy {
   int strip_length = 0;
   int prefetch = 0;
   int share_partials = 0;
+  int late_halos = 0;
   int pack_lanes = 0;
   int interleave = 0;
   int use_shuffle = 0;

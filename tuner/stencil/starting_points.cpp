@@ -41,6 +41,16 @@ void add_shapes(const PreparedStencil& prepared, const Policy& wide, std::vector
   }
 }
 
+std::vector<Policy> with_late_halos(const PreparedStencil& prepared, std::vector<Policy> strips) {
+  if (!suits_late_halos(prepared)) return {};
+  for (auto& policy : strips) {
+    policy.block_size_x = warp_size;
+    policy.block_size_y = 4;  // Rows of one block find their halos in L1.
+    policy.late_halos = 1;
+  }
+  return strips;
+}
+
 }  // namespace
 
 std::vector<Policy> starting_policies(const PreparedStencil& prepared, const Gpu& gpu,
@@ -80,6 +90,7 @@ std::vector<Policy> starting_policies(const PreparedStencil& prepared, const Gpu
       wide.tile_size_x /= 2;
     } while (wide.tile_size_x > 0 && !is_modest(prepared, fit(prepared, strips.back(), job)));
   }
+  auto stars = with_late_halos(prepared, strips);
   // A tile that is computed once repeats its warm-up, which pays only while that is short.
   if (prepared.direct.windows.warm_up > 4) tiles.swap(strips);
 
@@ -102,7 +113,7 @@ std::vector<Policy> starting_policies(const PreparedStencil& prepared, const Gpu
   }
 
   std::vector<Policy> policies;
-  for (const auto* group : {&fused, &staged, &tiles, &strips}) {
+  for (const auto* group : {&fused, &stars, &staged, &tiles, &strips}) {
     for (auto policy : *group) {
       policy.interleave = suits_interleaving(prepared) ? 1 : 0;
       policy = fit(prepared, policy, job);

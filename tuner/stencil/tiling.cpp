@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "stencil/late_halos.hpp"
 #include "stencil/stages.hpp"
 
 namespace stenciltune::core {
@@ -28,7 +29,8 @@ PreparedStencil::PreparedStencil(Stencil from, bool is_stage)
     : stencil(std::move(from)),
       footprint(box_of_reads(stencil.graph)),
       direct(lower(stencil, false)),
-      shared(lower(stencil, true)) {
+      shared(lower(stencil, true)),
+      late_halos(lower_with_late_halos(stencil, direct)) {
   if (is_stage) {
     // A stage's inputs are all computed, or all loaded, for the same rows.
     for (auto& reads : direct.windows.reads) {
@@ -79,7 +81,7 @@ std::int64_t shared_bytes_of(const PreparedStencil& prepared, const Policy& poli
   const auto& windows = prepared.windows(policy);
   std::int64_t total = 0;
   for (std::size_t i = 0; i < windows.reads.size(); ++i) {
-    const auto type = prepared.stencil.inputs[i].type;
+    const auto type = input_of(prepared.stencil, i).type;
     const auto shape = shape_of(prepared.stencil, windows.reads[i]);
     const int per_access = access_bytes(type, tiling.run, policy.load_bytes) / size_of(type);
     const std::int64_t columns = round_up(shape.before, per_access) +
@@ -111,14 +113,16 @@ Demand demand_of(const PreparedStencil& prepared, const Policy& policy) {
   std::int64_t kept = cells * lowered.carried_words;
   std::int64_t loaded = 0;
   for (std::size_t i = 0; i < windows.reads.size(); ++i) {
-    const auto type = prepared.stencil.inputs[i].type;
+    const auto type = input_of(prepared.stencil, i).type;
     const auto shape = shape_of(prepared.stencil, windows.reads[i]);
     const int word_bytes = std::min(4, access_bytes(type, tiling.run, policy.load_bytes));
     const auto words = [&](std::int64_t columns, std::int64_t rows) {
       return rows * divide_up<std::int64_t>(columns * size_of(type), word_bytes);
     };
-    loaded +=
-        slices * words(shape.before + tiling.run + shape.after, tiling.across + shape.extra_rows);
+    // A star has halos beside its own rows only.
+    const auto halo = shape_of(prepared.stencil, windows.halo_reads[i].value_or(Box{}));
+    loaded += slices * (words(tiling.run, tiling.across + shape.extra_rows) +
+                        words(shape.before + shape.after, tiling.across + halo.extra_rows));
     // The least that stays live: a star keeps no halo.
     if (policy.strip_length > 0) kept += shape.history * words(tiling.run, tiling.across);
   }

@@ -9,11 +9,12 @@ namespace stenciltune::core {
 
 inline constexpr int warp_size = 32;
 
-/// A stencil with both of its lowered forms.
+/// A stencil with its lowered forms.
 struct PreparedStencil {
   explicit PreparedStencil(Stencil from, bool is_stage = false);
 
   const Lowered& lowered(const Policy& policy) const {
+    if (policy.late_halos != 0 && late_halos) return *late_halos;
     return policy.share_partials != 0 ? shared : direct;
   }
   const Windows& windows(const Policy& policy) const {
@@ -24,6 +25,7 @@ struct PreparedStencil {
   Box footprint;
   Lowered direct;
   Lowered shared;
+  std::optional<Lowered> late_halos;
   /// Its two stages, if it can be split.
   std::shared_ptr<const PreparedStencil> rows;
   std::shared_ptr<const PreparedStencil> columns;

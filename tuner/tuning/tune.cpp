@@ -65,7 +65,7 @@ class Tuning {
       run_search({space_, *strategy, runner, budget_left(), known,
                   [&](const Trial& trial, bool was_known) {
                     hear(trial, was_known);
-                    prepare_likely_winners(runner);
+                    prepare_likely_winners(runner, trial);
                   },
                   session_.stop()});
       save();
@@ -91,16 +91,17 @@ class Tuning {
   }
 
   /// Near the end of a time budget, so that confirming the winner need not wait for the compiler.
-  void prepare_likely_winners(GpuRunner& runner) {
+  void prepare_likely_winners(GpuRunner& runner, const Trial& latest) {
     constexpr double late_share = 0.8;
     constexpr double near_tie = 1.005;
     const auto& seconds = options_.budget.seconds;
-    if (!seconds || state_.seconds < late_share * *seconds || !state_.best ||
-        prepared_.contains(state_.best->configuration))
-      return;
+    if (!seconds || state_.seconds < late_share * *seconds || !state_.best) return;
+    const auto could_win = [limit = near_tie * state_.best->timing.time_ms](const Trial& trial) {
+      return trial.verdict.is_correct() && trial.timing.time_ms <= limit;
+    };
+    if (!prepared_.empty() && !could_win(latest)) return;
     for (const auto& leader : leaders()) {
-      if (leader.timing.time_ms <= near_tie * state_.best->timing.time_ms &&
-          prepared_.insert(leader.configuration).second)
+      if (could_win(leader) && prepared_.insert(leader.configuration).second)
         runner.prepare_to_confirm(leader.configuration);
     }
   }
