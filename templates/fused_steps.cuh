@@ -5,6 +5,7 @@
 // Every input's window has the same lead, and holds the cell itself.
 #pragma once
 
+#include "repeated_edges.cuh"
 #include "store.cuh"
 #include "strip.cuh"
 
@@ -31,8 +32,14 @@ struct FusedSteps {
   /// With fewer steps left than levels, the first levels pass their inputs on unchanged.
   ST_FUNCTION int skipped_levels() const { return levels - launch.geometry.step_count; }
 
+  template <bool is_irregular>
   ST_FUNCTION void compute(int level, Position at) {
-    tiles[level].for_each_window([](auto& window) { window.shuffle_halos(); });
+    const RepeatedEdges<Stencil> edges{launch.geometry.extent};
+    tiles[level].for_each_window([&](auto& window) {
+      if constexpr (is_irregular) edges.fill_rows(window, at.along);
+      window.shuffle_halos();
+      if constexpr (is_irregular) edges.fill_columns(window, at.column);
+    });
     const int step = launch.geometry.step + maximum(0, level - skipped_levels());
     tiles[level].compute({at, launch.geometry.extent, step}, launch.arguments);
   }
@@ -86,15 +93,16 @@ struct FusedSteps {
     }
   }
 
-  /// Whether any level of the tiles at `at` has cells for `restore`.
+  /// Whether any level of the tiles at `at` has cells for `restore`, or reads past an edge.
   ST_FUNCTION bool is_irregular(Position at) const {
     const Edges<Stencil> edges{launch.geometry.extent};
-    const auto stays = [&](int column, int along) {
+    const auto is_at_edge = [&](int column, int along) {
       return edges.column_is_margin(column) || edges.column_is_constant(column) ||
-             edges.row_is_margin(at.across, along) || edges.row_is_constant(at.across, along);
+             edges.row_is_margin(at.across, along) || edges.row_is_constant(at.across, along) ||
+             RepeatedEdges<Stencil>{edges.extent}.are_read_by(column, along);
     };
-    return skipped_levels() > 0 || stays(at.column, at.along - levels * lead) ||
-           stays(at.column + Policy::run - 1, at.along + Policy::along - 1);
+    return skipped_levels() > 0 || is_at_edge(at.column, at.along - levels * lead) ||
+           is_at_edge(at.column + Policy::run - 1, at.along + Policy::along - 1);
   }
 
   template <bool is_irregular>
@@ -102,7 +110,7 @@ struct FusedSteps {
     ST_UNROLL
     for (int level = 0; level < levels; ++level) {
       const Position here{at.column, at.across, at.along - level * lead};
-      compute(level, here);
+      compute<is_irregular>(level, here);
       if (level + 1 < levels) {
         for_each_index<Stencil::input_count>(
             [&](auto input) { pass_on<decltype(input)::value, is_irregular>(level, here); });

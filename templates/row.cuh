@@ -66,6 +66,14 @@ struct Row {
     return {index % 2 == 0 ? halves & 0x00ff00ffU : pick_bytes(halves, 0, 0x4341)};
   }
 
+  ST_FUNCTION void copy_element(int to_column, int from_column) {
+    const int to = to_column + left_words * per_word, from = from_column + left_words * per_word;
+    const Word mask = ~Word{0} >> (8 * (sizeof(Word) - E::bytes));
+    const Word element = words[from / per_word] >> (from % per_word * 8 * E::bytes) & mask;
+    const int shift = to % per_word * 8 * E::bytes;
+    words[to / per_word] = (words[to / per_word] & ~(mask << shift)) | element << shift;
+  }
+
   /// Takes the halos from the neighbouring lanes' runs, where `left` and `right` say so.
   ST_FUNCTION void shuffle_halos(bool left, bool right) {
     ST_UNROLL

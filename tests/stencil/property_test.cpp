@@ -27,12 +27,28 @@ TEST(Property, RandomKernelsGiveTheReferencesBitsOnTheEmulator) {
                [&](std::size_t i) { expect_right_on_emulator(random_case(seeds[i])); });
 }
 
-TEST(Property, LateHalosGiveTheReferencesBitsOnTheEmulator) {
+/// For techniques that few random cases use.
+void expect_right_where(const std::function<bool(const Stencil&, const Policy&)>& is_wanted) {
   const auto seeds = case_seeds(12);
   parallel_for(seeds.size(), [&](std::size_t i) {
-    auto seed = 1000 * seeds[i];
-    while (to_policy(random_case(seed).configuration).late_halos == 0) ++seed;
-    expect_right_on_emulator(random_case(seed));
+    for (auto seed = 1000 * seeds[i];; ++seed) {
+      const auto tested = random_case(seed);
+      if (is_wanted(tested.problem->stencil(), to_policy(tested.configuration)))
+        return expect_right_on_emulator(tested);
+    }
+  });
+}
+
+TEST(Property, LateHalosGiveTheReferencesBitsOnTheEmulator) {
+  expect_right_where([](const Stencil&, const Policy& policy) { return policy.late_halos != 0; });
+}
+
+TEST(Property, FusedStepsRepeatEdgesOnTheEmulator) {
+  expect_right_where([](const Stencil& stencil, const Policy& policy) {
+    const auto repeats = [](Border border) {
+      return border == Border::replicate || border == Border::reflect;
+    };
+    return policy.fused_steps > 1 && (repeats(stencil.borders[0]) || repeats(stencil.borders[1]));
   });
 }
 

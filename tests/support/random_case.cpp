@@ -33,7 +33,7 @@ class CaseMaker {
                                     feeds ? fmt::format(R"(, "Feeds": "in{}")", i) : ""));
     }
     Words borders(chance(2) ? 1 : (is_3d_ ? 3 : 2));
-    const Words fusable{"wrap", "constant", "interior"};
+    const Words fusable{"wrap", "constant", "interior", "replicate"};
     for (auto& border : borders)
       border = '"' +
                pick(has_feeds_ && !chance(4) ? fusable

@@ -34,7 +34,7 @@ bool has_modest_tile(const PreparedStencil& prepared) {
 Values default_values(Member member, const PreparedStencil& prepared, const Job& job) {
   const auto& stencil = prepared.stencil;
   const bool is_3d = stencil.dimensions == 3;
-  const bool fuses = job.steps > 1 && can_fuse_steps(stencil);
+  const bool fuses = job.steps > 1 && can_fuse_steps(prepared);
   const bool splits = stencil.channels == 3;
   Values rows{1, 2, 3, 4, 6, 8};
   if (fuses || suits_two_stages(prepared)) rows.insert(rows.end(), {12, 16});

@@ -70,11 +70,17 @@ class Fitter {
       require(member, halo <= tiling.run,
               "it needs a tile_size_x that covers the stencil's reach in x");
     }
-    require(&Policy::fused_steps, can_fuse_steps(stencil_),
-            "it needs a 2D stencil with Feeds, and interior, constant or wrap borders");
+    require(&Policy::fused_steps, can_fuse_steps(prepared_),
+            "it needs a 2D stencil with Feeds, no reflect101 border, and no reflect border deeper "
+            "than one cell");
     require(&Policy::fused_steps, tiling.across == 1, "it needs tile_size_z=1");
     require(&Policy::fused_steps, tiling.owning_lanes() > 0,
             "so many steps need a larger tile_size_x");
+    // A partial result of a row above the image would be needed before the first row is known.
+    const auto top = stencil_.borders[1];
+    require(&Policy::share_partials,
+            p_.fused_steps == 1 || (top != Border::replicate && top != Border::reflect),
+            "with fused steps, it needs an interior, constant or wrap border in y");
     require(&Policy::realign, job_.alignment < full_alignment, {});
     require(&Policy::realign, p_.fused_steps == 1, "it needs fused_steps=1");
     require(&Policy::use_shuffle, p_.fused_steps == 1 && halo > 0, {});
@@ -176,12 +182,14 @@ std::string_view obstacle_to(const PreparedStencil& prepared, const Policy& poli
   return {};
 }
 
-bool can_fuse_steps(const Stencil& stencil) {
-  const auto keeps_edges_fixed = [](Border border) {
-    return border == Border::interior || border == Border::constant || border == Border::wrap;
+bool can_fuse_steps(const PreparedStencil& prepared) {
+  const auto& stencil = prepared.stencil;
+  const auto suits = [&](std::size_t axis) {
+    const int reach = std::max(-prepared.footprint.low[axis], prepared.footprint.high[axis]);
+    const auto border = stencil.borders[axis];
+    return border != Border::reflect101 && (border != Border::reflect || reach <= 1);
   };
-  return stencil.dimensions == 2 && stencil.has_feeds() && keeps_edges_fixed(stencil.borders[0]) &&
-         keeps_edges_fixed(stencil.borders[1]);
+  return stencil.dimensions == 2 && stencil.has_feeds() && suits(0) && suits(1);
 }
 
 }  // namespace stenciltune::core

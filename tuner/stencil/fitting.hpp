@@ -24,6 +24,6 @@ Policy fit(const PreparedStencil& prepared, Policy policy, const Job& job,
 std::string_view obstacle_to(const PreparedStencil& prepared, const Policy& policy, const Gpu& gpu);
 
 /// Whether the templates can fuse this stencil's steps at all.
-bool can_fuse_steps(const Stencil& stencil);
+bool can_fuse_steps(const PreparedStencil& prepared);
 
 }  // namespace stenciltune::core
