@@ -83,16 +83,19 @@ class Tuning {
   }
 
  private:
-  /// Setting up counts against a time budget, but leaves the search at least half of it.
+  /// Setting up and the run-off count against a time budget, but leave the search at least half.
   Budget budget_left() const {
+    constexpr double usual_run_off_seconds = 0.5;
     auto budget = options_.budget;
-    if (budget.seconds) *budget.seconds -= std::min(seconds_since(start_), *budget.seconds / 2);
+    if (budget.seconds)
+      *budget.seconds -=
+          std::min(seconds_since(start_) + usual_run_off_seconds, *budget.seconds / 2);
     return budget;
   }
 
   /// Near the end of a time budget, so that confirming the winner need not wait for the compiler.
   void prepare_likely_winners(GpuRunner& runner, const Trial& latest) {
-    constexpr double late_share = 0.8;
+    constexpr double late_share = 0.7;
     constexpr double near_tie = 1.005;
     const auto& seconds = options_.budget.seconds;
     if (!seconds || state_.seconds < late_share * *seconds || !state_.best) return;
