@@ -138,6 +138,17 @@ class Measurement:
         return time
 
 
+def measure(row: Row, peers: list[str], budget: str) -> dict[str, Any]:
+    measurement = Measurement(row, budget)
+    result = measurement.ours()
+    for peer in peers:
+        try:
+            result[f"{peer}_us"] = measurement.peer(peer)
+        except Exception as error:  # A peer's failure, of whatever kind, costs only its own cell.
+            print(f"{row.name}: no time for {peer}: {error}", file=sys.stderr)
+    return result
+
+
 def cells_of(result: dict[str, Any], peers: list[str]) -> list[str]:
     floor, time = result["floor_us"], result["time_us"]
     others = (result.get(f"{other}_us") for other in ("plain", *peers))
@@ -158,25 +169,18 @@ def main() -> None:
     options = parser.parse_args()
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     gpu = cp.cuda.runtime.getDeviceProperties(cp.cuda.Device().id)["name"].decode()
-    cp.cuda.Stream(non_blocking=True).use()
+    stream = cp.cuda.Stream(non_blocking=True)
     peers = list(filter(None, options.peers.split(",")))
     headings = ["Stencil", "Size", "Floor", "Time", "Over floor", "Plain"]
     print_line([*headings, *(PEER_NAMES[peer] for peer in peers)])
     print_line(["---"] * 2 + ["--:"] * (len(headings) + len(peers) - 2))
     results = []
     for row in (row for row in ROWS if not options.names or row.name in options.names):
-        measurement = Measurement(row, options.budget)
-        result = measurement.ours()
-        for peer in peers:
-            try:
-                result[f"{peer}_us"] = measurement.peer(peer)
-            except (OSError, ImportError, RuntimeError) as error:
-                print(f"{row.name}: no time for {peer}: {error}", file=sys.stderr)
-        results.append(result)
-        print_line(cells_of(result, peers))
+        with stream:  # Not `use`, which CuPy forgets after its own `with`.
+            results.append(measure(row, peers, options.budget))
+        print_line(cells_of(results[-1], peers))
         if options.output:
             options.output.write_text(json.dumps({"gpu": gpu, "rows": results}, indent=1) + "\n")
-        del measurement
         cp.get_default_memory_pool().free_all_blocks()
 
 
