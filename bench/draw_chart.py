@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "performance.md"
 SERIES = (
     ("plain kernel", ("Plain",), "x", "#888888"),
-    ("fastest peer timed", ("NPP", "CuPy", "torch.compile", "JAX"), "D", "#d95f02"),
+    ("fastest peer", ("NPP", "CuPy", "torch.compile", "JAX"), "D", "#d95f02"),
     ("stenciltune", ("Time",), "o", "#1f63b5"),
 )
 
