@@ -109,6 +109,27 @@ TEST_F(CoreCommands, TuneStartsFromAnotherSizesWinnerUnlessToldNotTo) {
   EXPECT_NEAR(best_ms("--size 512x1024 --budget 1 --no-borrow"), 0.12, 1e-6);
 }
 
+TEST_F(CoreCommands, AWinnerOfManyStepsIsReplacedOnlyByOneThatIsFasterOverAllOfThem) {
+  const FakeGpu gpu;
+  const auto best_ms = [&](const std::string& condition) {
+    file("mine.json", stencil_config(R"json("Inputs": [{"Name": "u", "Type": "float"}], "Steps": 25,
+             "Outputs": [{"Name": "v", "Type": "float", "Feeds": "u", "Expression": "u(1, 0)"}])json",
+                                     fmt::format(R"("ConfigurationSpace": {{"TuningParameters": [
+             {{"Name": "block_size_x", "Values": [64, 128]}}, {{"Name": "block_size_y", "Values": [2]}},
+             {{"Name": "fused_steps", "Values": [5, 6]}}, {{"Name": "tile_size_x", "Values": [4]}},
+             {{"Name": "tile_size_y", "Values": [1]}}, {{"Name": "strip_length", "Values": [16]}},
+             {{"Name": "prefetch", "Values": [0]}}], "Conditions": [{{"Expression": "{}"}}]}})",
+                                                 condition)));
+    const auto results = json_from("tune @mine.json --size 512x512 --strategy exhaustive");
+    return results.root().items_at("results").at(0).at("best").at("time_ms").real();
+  };
+  EXPECT_NEAR(best_ms("block_size_x == 128 and fused_steps == 5"), 5 * 0.1, 1e-6);
+  // Six at a time take four launches of 0.12 ms for the 24 steps that are searched, but five
+  // for 25.
+  EXPECT_NEAR(best_ms("(block_size_x == 128) == (fused_steps == 5)"), 5 * 0.1, 1e-6);
+  EXPECT_THAT(run("db list").output, HasSubstr("fused_steps=5"));
+}
+
 TEST_F(CoreCommands, TuneCountsFailuresAndFailsWithNoWinner) {
   const FakeGpu gpu({"64x1=wrong 64x2=fault 64x4=wrong"});
   write_file(file("three.json"), R"json({

@@ -50,6 +50,22 @@ TEST_F(Version1, ADatabaseAnswersAndKeepsItsTrialsThroughFurtherTuning) {
   EXPECT_EQ(Store(database_, Access::read).trials(job).size(), 3);
 }
 
+TEST_F(Version1, ItsWinnerIsDefendedAgainstASlowerSpace) {
+  restore_database();
+  auto config = read_file(stored("shift.json"), 1 << 20);
+  config.insert(
+      1,
+      R"("ConfigurationSpace": {"TuningParameters": [{"Name": "block_size_x", "Values": [512]}]},)");
+  const std::string slow = folder_.path() / "slow.json";
+  write_file(slow, config);
+  const FakeGpu gpu;
+  EXPECT_THAT(output_of({"tune", slow, "--budget", "2"}),
+              HasSubstr("an earlier winner outside this space"));
+  EXPECT_THAT(
+      output_of({"query", stored("shift.json"), "--size", "512x512", "--gpu", "H100", "--json"}),
+      AllOf(HasSubstr(R"("block_size_x": 64,)"), HasSubstr(R"("stale": false)")));
+}
+
 TEST_F(Version1, AWinnersFileImportsAndAnswers) {
   output_of({"db", "import", stored("winners.json")});
   expect_its_winner_to_answer();

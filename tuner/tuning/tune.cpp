@@ -7,6 +7,7 @@
 #include "runtime/lookup.hpp"
 #include "search/search.hpp"
 #include "trial/gpu_runner.hpp"
+#include "tuning/earlier_winner.hpp"
 #include "tuning/imported_starts.hpp"
 
 namespace stenciltune::core {
@@ -52,7 +53,8 @@ class Tuning {
         trials_.emplace(trial.configuration, std::move(trial));
     }
     if (const auto stored = leaders(); !stored.empty()) state_.best = stored.front();
-    outsider_ = winner_outside_space();
+    if (auto earlier = earlier_winner(store, problem, gpu, state_.record))
+      (space_.locate(earlier->trial.configuration) ? incumbent_ : outsider_) = std::move(earlier);
   }
 
   Tuned run() {
@@ -109,18 +111,6 @@ class Tuning {
     }
   }
 
-  /// The job's winner from another space, if look-up would still answer with it.
-  std::optional<Winner> winner_outside_space() const {
-    for (auto& winner : store_.winners(state_.record.problem.content)) {
-      const auto& configuration = winner.trial.configuration;
-      if (is_same_job(winner.record, state_.record) && winner.trial.is_confirmed &&
-          !space_.locate(configuration) &&
-          problem_.can_borrow(configuration, session_.gpu(), state_.record.job))
-        return std::move(winner);
-    }
-    return std::nullopt;
-  }
-
   /// This job's leaders, what won other sizes and GPUs, and then the problem's own suggestions.
   std::vector<Point> starts() const {
     const std::size_t max_borrowed = options_.borrows_starts ? 8 : 0;
@@ -131,6 +121,7 @@ class Tuning {
       if (auto point = nearest_point(space_, configuration)) points.push_back(std::move(*point));
     };
     for (const auto& leader : leaders()) add(leader.configuration);
+    if (incumbent_) add(incumbent_->trial.configuration);
     auto others = known_winners(problem_, store_);
     rank_winners(others, problem_, gpu, job, options_.cache);
     others.resize(std::min(others.size(), max_borrowed));
@@ -204,6 +195,13 @@ class Tuning {
                     outsider.timing.time_ms / winner.timing.time_ms));
   }
 
+  /// A lead over the few steps that are searched may not last through all of them.
+  bool deserves_full_run(const Trial& finalist) const {
+    const auto& job = state_.record.job;
+    return incumbent_ && finalist.configuration == incumbent_->trial.configuration &&
+           problem_.shortened(job).steps != job.steps;
+  }
+
   void choose_winner(GpuRunner& runner) {
     const auto outsider = defend_outsider(runner);
     std::optional<Trial> winner;
@@ -212,10 +210,10 @@ class Tuning {
       std::stable_sort(finalists.begin(), finalists.end(), is_faster);
       for (const auto& finalist : finalists) disqualify_if_failed(finalist);
       for (auto& finalist : finalists) {
-        if (winner || !finalist.verdict.is_correct()) continue;
+        if (!finalist.verdict.is_correct() || (winner && !deserves_full_run(finalist))) continue;
         finalist = runner.confirm(finalist);
         disqualify_if_failed(finalist);
-        if (finalist.is_confirmed) winner = finalist;
+        if (finalist.is_confirmed && (!winner || is_faster(finalist, *winner))) winner = finalist;
       }
       for (const auto& finalist : finalists) record(finalist);
     }
@@ -260,8 +258,9 @@ class Tuning {
   const TuneOptions& options_;
   Space space_;
   Tuned state_;
-  Trials trials_;                   ///< Those in the space, stored or new.
-  std::optional<Winner> outsider_;  ///< Until it is beaten, the job keeps its name too.
+  Trials trials_;                    ///< Those in the space, stored or new.
+  std::optional<Winner> incumbent_;  ///< The earlier winner, if it is in the space.
+  std::optional<Winner> outsider_;   ///< Until it is beaten, the job keeps its name too.
   std::set<Configuration> prepared_;
   std::vector<Trial> unsaved_;
   Clock::time_point last_save_;
