@@ -56,12 +56,23 @@ TEST(LateHalos, AreRefusedForABox) {
               HasSubstr("late_halos=1: it needs a star-shaped stencil"));
 }
 
-TEST(StartingPoints, FuseStepsWheneverThereAreSeveral) {
-  const StencilProblem problem(load_config("jacobi"));
-  for (const auto& [steps, fused] : {std::pair{1, 1}, {2, 2}, {3, 2}, {4, 4}, {100, 8}}) {
-    const Job job{{4096, 4096}, steps};
-    EXPECT_EQ(starting_policies(problem.prepared(), assumed_gpu(), job).front().fused_steps, fused);
-  }
+TEST(StartingPoints, IncludeFusedStepsAndLeadWithThemWhereTheyCostNoSharing) {
+  const auto first_and_most = [](const std::string& expression, int steps) {
+    const StencilProblem problem(stencil_config(fmt::format(
+        R"("Inputs": [{{"Name": "u", "Type": "float"}}],
+           "Outputs": [{{"Name": "v", "Type": "float", "Feeds": "u", "Expression": "{}"}}])",
+        expression)));
+    const auto policies =
+        starting_policies(problem.prepared(), assumed_gpu(), {{4096, 4096}, steps});
+    int most = 1;
+    for (const auto& policy : policies) most = std::max(most, policy.fused_steps);
+    return std::pair(policies.front().fused_steps, most);
+  };
+  const auto* star = "u(0, -1) + u(-1, 0) + u(1, 0) + u(0, 1)";
+  EXPECT_EQ(first_and_most(star, 1), std::pair(1, 1));
+  EXPECT_EQ(first_and_most(star, 3), std::pair(1, 2));
+  EXPECT_EQ(first_and_most(star, 100), std::pair(8, 8));
+  EXPECT_EQ(first_and_most("separable(u, [1, 2, 3], [3, 2, 1])", 100), std::pair(1, 8));
 }
 
 }  // namespace

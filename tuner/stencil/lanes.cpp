@@ -1,8 +1,8 @@
 #include "stencil/lanes.hpp"
 
-#include "stencil/late_halos.hpp"
-
 #include <algorithm>
+
+#include "stencil/late_halos.hpp"
 
 namespace stenciltune::core {
 namespace {

@@ -112,8 +112,17 @@ std::vector<Policy> starting_policies(const PreparedStencil& prepared, const Gpu
     if (suits_interleaving(prepared) && !suits_two_stages(prepared)) staged.push_back(policy);
   }
 
+  // The first is what an untuned job runs, so only a technique that is sure to gain leads.
+  std::vector<const std::vector<Policy>*> groups{&staged, &tiles, &strips};
+  const auto add_group = [&](const std::vector<Policy>& group, bool leads) {
+    groups.insert(leads ? groups.begin() : groups.end(), &group);
+  };
+  add_group(stars, stencil.dimensions == 3 && prepared.direct.windows.warm_up > 4);
+  add_group(fused, job.steps >= 4 && !fused.empty() &&
+                       (!sharing_saves || fit(prepared, fused.front(), job).share_partials != 0));
+
   std::vector<Policy> policies;
-  for (const auto* group : {&fused, &stars, &staged, &tiles, &strips}) {
+  for (const auto* group : groups) {
     for (auto policy : *group) {
       policy.interleave = suits_interleaving(prepared) ? 1 : 0;
       policy = fit(prepared, policy, job);
