@@ -1,8 +1,8 @@
 """Times the suite through the library's Python call, beside the floor, the plain kernel and peers.
 
 Run it as `python3 bench/suite`, with stenciltune and CuPy installed. A row that has no current
-result for this GPU is tuned first. Every result that is timed is checked. It prints a Markdown
-table, in microseconds.
+result for this GPU is tuned first. Every kernel that is timed is checked, over up to 24 steps. It
+prints a Markdown table, in microseconds.
 """
 
 import argparse

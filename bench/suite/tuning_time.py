@@ -9,6 +9,7 @@ import json
 import subprocess
 import time
 from collections import defaultdict
+from pathlib import Path
 from typing import Any
 
 from rows import CATALOGUE_JOBS
@@ -64,10 +65,12 @@ def tune_further(options: argparse.Namespace, firsts: list[dict[str, Any]]) -> N
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("database", help="a new file, which keeps the results")
+    parser.add_argument("database", type=Path, help="a new file, which keeps the results")
     parser.add_argument("names", nargs="*", help="rows to tune for ten budgets")
     parser.add_argument("--program", default="stenciltune", help="the command to tune with")
     options = parser.parse_args()
+    if options.database.exists():
+        parser.error(f"{options.database} exists, and its winners would flatter the result")
     if unknown := set(options.names) - {name for name, _ in CATALOGUE_JOBS}:
         parser.error(f"not in the suite: {', '.join(sorted(unknown))}")
     results = tune_suite(options)
