@@ -19,6 +19,7 @@ from array_peers import ARRAY_PEERS, padded, with_cupy
 from cupyx.scipy import ndimage
 from npp_peer import Npp
 from rows import ROWS, Array, Row, fitted_blur
+from table import print_line
 from timing import copies_for, copy_time_us, peak_rate, time_us
 
 import stenciltune
@@ -99,7 +100,7 @@ class Measurement:
         )
         return {
             "name": row.name,
-            "size": "x".join(map(str, row.size)),
+            "size": row.size_text,
             "steps": self.steps,
             "floor_us": max(copy_time_us(self.traffic), arithmetic * 1e6),
             "time_us": time_us(lambda i: self.launch(self.stencil, self.steps, i), copies),
@@ -156,10 +157,6 @@ def cells_of(result: dict[str, Any], peers: list[str]) -> list[str]:
     return ours + [f"{other:,.0f}" if other else "" for other in others]
 
 
-def print_line(cells: list[str]) -> None:
-    print("|", " | ".join(cells), "|", flush=True)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="rows to run (default: all)")
@@ -172,13 +169,13 @@ def main() -> None:
     stream = cp.cuda.Stream(non_blocking=True)
     peers = list(filter(None, options.peers.split(",")))
     headings = ["Stencil", "Size", "Floor", "Time", "Over floor", "Plain"]
-    print_line([*headings, *(PEER_NAMES[peer] for peer in peers)])
-    print_line(["---"] * 2 + ["--:"] * (len(headings) + len(peers) - 2))
+    print_line(*headings, *(PEER_NAMES[peer] for peer in peers))
+    print_line("---", "---", *["--:"] * (len(headings) + len(peers) - 2))
     results = []
     for row in (row for row in ROWS if not options.names or row.name in options.names):
         with stream:  # Not `use`, which CuPy forgets after its own `with`.
             results.append(measure(row, peers, options.budget))
-        print_line(cells_of(results[-1], peers))
+        print_line(*cells_of(results[-1], peers))
         if options.output:
             options.output.write_text(json.dumps({"gpu": gpu, "rows": results}, indent=1) + "\n")
         cp.get_default_memory_pool().free_all_blocks()

@@ -33,6 +33,10 @@ class Row:
     is_interior: bool = False
     ndimage: Filter | None = None  # The same result, but for rounding, from a library's filter.
 
+    @property
+    def size_text(self) -> str:
+        return "x".join(map(str, self.size))
+
 
 def total(terms: Iterable[Array]) -> Array:
     return functools.reduce(operator.add, terms)
@@ -111,6 +115,15 @@ def convolution(name: str, *shape: int, size: tuple[int, ...] = (8192, 8192)) ->
     )
 
 
+def constant_filter(name: str, weights: Any, shift: int) -> Row:
+    return Row(
+        name,
+        lambda _, read: weighted(weights, read) >> shift if shift else weighted(weights, read),
+        max(np.shape(weights)) // 2,
+        ndimage=correlation(np.divide(weights, 1 << shift)),
+    )
+
+
 def own_filter(name: str, element: str, weights: Any, shift: int = 0) -> Row:
     expression = f"correlate(src, w) >> {shift}" if shift else "correlate(src, w)"
     stencil = {
@@ -118,25 +131,13 @@ def own_filter(name: str, element: str, weights: Any, shift: int = 0) -> Row:
         "Constants": {"w": weights},
         "Outputs": [{"Name": "dst", "Type": element, "Expression": expression}],
     }
-    return Row(
-        name,
-        lambda _, read: weighted(weights, read) >> shift if shift else weighted(weights, read),
-        max(np.shape(weights)) // 2,
-        config={"General": {"BenchmarkName": name}, "Stencil": stencil},
-        ndimage=correlation(np.divide(weights, 1 << shift)),
-    )
+    config = {"General": {"BenchmarkName": name}, "Stencil": stencil}
+    return replace(constant_filter(name, weights, shift), config=config)
 
 
 def gaussian(name: str, taps: list[int], size: tuple[int, ...] = (8192, 8192)) -> Row:
     w = np.outer(taps, taps)
-    shift = int(w.sum()).bit_length() - 1
-    return Row(
-        name,
-        lambda _, read: weighted(w, read) >> shift,
-        len(taps) // 2,
-        size,
-        ndimage=correlation(w / w.sum()),
-    )
+    return replace(constant_filter(name, w, int(w.sum()).bit_length() - 1), size=size)
 
 
 def separable(name: str, length: int) -> Row:
@@ -224,7 +225,7 @@ ROWS = [
     own_filter("own_5x3_uint16", "uint16", [[1, 2, 3, 2, 1], [1, 3, 6, 3, 1], [1, 2, 3, 2, 1]], 5),
     own_filter("own_star9_float", "float", STAR),
 ]
-CATALOGUE_JOBS = [(row.name, "x".join(map(str, row.size))) for row in ROWS if not row.config]
+CATALOGUE_JOBS = [(row.name, row.size_text) for row in ROWS if not row.config]
 
 if __name__ == "__main__":
     print(*(f"{name}@{size}" for name, size in CATALOGUE_JOBS))

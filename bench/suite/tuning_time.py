@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from rows import CATALOGUE_JOBS
+from table import print_line
 
 NINE_BUDGETS = "135s"
 
@@ -20,10 +21,6 @@ NINE_BUDGETS = "135s"
 def tune(options: argparse.Namespace, size: str, *words: str) -> list[dict[str, Any]]:
     command = [options.program, "tune", *words, "--size", size, "--db", options.database, "--json"]
     return list(json.loads(subprocess.check_output(command))["results"])
-
-
-def print_line(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
 def microseconds(result: dict[str, Any]) -> float:
