@@ -8,6 +8,7 @@ find_package(CUDAToolkit REQUIRED)
 
 add_executable(blur blur.cpp)
 add_executable(convolve convolve.c)
-foreach(example blur convolve)
+add_executable(poisson poisson.cpp)
+foreach(example blur convolve poisson)
   target_link_libraries(${example} PRIVATE stenciltune::stenciltune CUDA::cudart_static)
 endforeach()

@@ -1,7 +1,8 @@
 // The operations that a stencil's functor is written in, beyond C++'s own.
 #pragma once
 
-#include "instructions.cuh"
+#include "conversions.cuh"
+#include "trigonometry.cuh"
 
 namespace stenciltune::kernel {
 
@@ -78,5 +79,8 @@ ST_FUNCTION int32 unsigned_lane(Pair a, int lane) {
 ST_FUNCTION int32 signed_lane(Pair a, int lane) {
   return lane == 0 ? static_cast<int16>(a.bits) : static_cast<int32>(a.bits + 0x8000U) >> 16;
 }
+
+/// Each lane as an int16 in its own half.
+ST_FUNCTION Pair signed_halves(Pair a) { return {(a.bits + 0x8000U) ^ 0x8000U}; }
 
 }  // namespace stenciltune::kernel

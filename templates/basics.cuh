@@ -4,10 +4,12 @@
 
 #ifdef __CUDACC__
 #define ST_FUNCTION __device__ __forceinline__
+#define ST_RARE static __device__ __noinline__
 #define ST_UNROLL _Pragma("unroll")
 #define ST_ROLLED _Pragma("unroll 1")
 #else
 #define ST_FUNCTION inline
+#define ST_RARE inline
 #define ST_UNROLL
 #define ST_ROLLED
 #endif

@@ -14,7 +14,7 @@ ST_FUNCTION char* exchange_rows(W& window, char* memory, int across, int extent)
   using R = typename W::R;
   constexpr int block_rows = Policy::block_across * Policy::across;
   constexpr int bytes =
-      exchange_bytes({warp_size * Policy::run, block_rows, Policy::along}, R::E::bytes);
+      exchange_bytes({warp_size * R::run, block_rows, Policy::along}, R::E::bytes);
   constexpr Sides sides = W::info.borders.across;
   constexpr uint64 border_bits = W::info.border_bits;
   const int first = threadIdx.y * Policy::across;

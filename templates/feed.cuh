@@ -15,7 +15,7 @@ struct QueuedRows {
   using R = typename W::R;
   static constexpr int element_bytes = R::E::bytes, per_access = R::access / element_bytes;
   static constexpr TileLayout layout =
-      queue_layout({Policy::run, Policy::across, Policy::along}, W::info.reads, Policy::fuses,
+      queue_layout({R::run, Policy::across, Policy::along}, W::info.reads, Policy::fuses,
                    element_bytes, R::access);
   static constexpr int before = layout.before, columns = layout.columns;
   static constexpr int bytes = layout.bytes;
@@ -30,6 +30,9 @@ struct QueuedRows {
   /// `at` is this lane's first cell.
   static ST_FUNCTION void fill(char* tile, const Launch<Stencil>& launch, Position at, int lane) {
     using Chunk = Row<W::info.type, per_access, 0, 0, R::access>;
+    const Image& image = launch.input(W::source);
+    const Position corner = W::L::first_of(
+        {at.column - lane * Policy::run, at.across + W::first_across, at.along + W::lead});
     ST_UNROLL
     for (int first = 0; first < columns; first += warp_size * per_access) {
       const int column = first + lane * per_access;
@@ -37,10 +40,9 @@ struct QueuedRows {
       Chunk chunks[W::new_rows];
       RowLoader<Stencil, input, Chunk, W::rows_a_slice, Policy::along> loader{
           chunks,
-          launch.inputs[W::source],
-          {launch.geometry.extent},
-          {at.column - lane * Policy::run - before + column, at.across + W::first_across,
-           at.along + W::lead},
+          image,
+          {W::L::extent(launch.geometry, image)},
+          {corner.column - before + column, corner.across, corner.along},
           true,
           true,
           W::wants_far_columns};
@@ -68,7 +70,7 @@ struct QueuedRows {
       for (int row = 0; row < W::new_rows; ++row) {
         load_words<decltype(width)::value, Memory::shared>(
             window.newest()[row].words + word,
-            address(tile, row, before + lane * Policy::run + R::column_of(word)));
+            address(tile, row, before + lane * R::run + R::column_of(word)));
       }
     });
   }
@@ -89,8 +91,7 @@ struct Feed {
   static ST_FUNCTION int lane() { return threadIdx.x % warp_size; }
 
   static ST_FUNCTION char* tile(int place) {
-    const int warp =
-        ((threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x) / warp_size;
+    const int warp = static_cast<uint32>(thread_in_block()) / warp_size;
     return shared_memory() + Policy::exchange_bytes + (warp * (depth + 1) + place) * tile_bytes;
   }
 

@@ -12,7 +12,6 @@
 #include "feed.cuh"
 #include "mend.cuh"
 #include "store.cuh"
-#include "strip.cuh"
 
 namespace stenciltune::kernel {
 
@@ -33,6 +32,7 @@ struct FusedLevels {
   };
 
   const Launch<Stencil>& launch;
+  Totals<Stencil, step_count>& totals;
   Step steps[step_count];
   char* free_shared_memory;
 
@@ -68,7 +68,7 @@ struct FusedLevels {
     // Just before they are used, so that a star holds none from one tile to the next.
     window.for_each_halo_row([](auto& row) { row.shuffle_halos(true, true); });
     if constexpr (is_at_edge) {
-      if (is_computed) mend_columns<Stencil::channels>(window, at, extent);
+      if (is_computed) mend_columns(window, at, extent);
     }
   }
 
@@ -89,7 +89,7 @@ struct FusedLevels {
     emulator::use_and_change(&steps[step]);
 #else
     const int step_index = launch.geometry.step + maximum(0, step - skipped_steps());
-    cells.compute(windows, {at, launch.geometry.extent, step_index}, launch.arguments);
+    cells.compute(windows, {at, launch.geometry.extent, step_index}, launch);
 #endif
     for_each_index<Level<level>::output_count>([&](auto index) {
       constexpr int output = decltype(index)::value;
@@ -107,8 +107,9 @@ struct FusedLevels {
     const Margin<Stencil> margin{launch.geometry.extent};
     const bool row_stays = is_skipped || margin.has_row(at.across, at.along);
     ST_UNROLL
-    for (int i = 0; i < Policy::run; ++i) {
-      if (row_stays || margin.has_column(at.column + i)) row.set_element(i, before.element(i));
+    for (int i = 0; i < R::run; ++i) {
+      if (row_stays || margin.has_column(at.column + i / (R::run / Policy::run)))
+        row.set_element(i, before.element(i));
     }
   }
 
@@ -171,18 +172,20 @@ struct FusedLevels {
            passes(reach.along, at.along - lag, lag + Policy::along, extent.along);
   }
 
+  /// The last step's results are stored, and every step's are reduced.
   template <int level>
-  ST_FUNCTION void store_level(Position at, const Strip& strip) {
+  ST_FUNCTION void deliver_level(Position at, const Strip& strip) {
     for_each_index<Level<level>::output_count>([&](auto index) {
       constexpr int output = decltype(index)::value;
       constexpr int image = Level<level>::stores[output];
       if constexpr (image >= 0) {
-        auto& cells = steps[step_count - 1].levels.template at<level>();
-        RowStorer<Stencil, Policy, image, Policy::along, 0>{
-            launch,
-            cells.results.template at<output>(),
-            {at.column, at.across, at.along - lag + Level<level>::ahead}}
-            .store(strip.along, strip.is_owner);
+        ST_UNROLL
+        for (int step = 0; step < step_count; ++step) {
+          deliver<image, Policy, Policy::along, 0>(
+              launch, totals, step,
+              steps[step].levels.template at<level>().results.template at<output>(),
+              {at.column, at.across, at.along - step * Stencil::lead + Level<level>::ahead}, strip);
+        }
       }
     });
   }
@@ -201,15 +204,16 @@ struct FusedLevels {
         compute_steps<true>({pinned(at.column), at.across, at.along});
       }
       for_each_index<Stencil::level_count>(
-          [&](auto level) { store_level<decltype(level)::value>(at, strip); });
+          [&](auto level) { deliver_level<decltype(level)::value>(at, strip); });
     }
   }
 };
 
 template <class Stencil, class Policy>
-ST_FUNCTION void fused_levels(const Launch<Stencil>& launch) {
+ST_FUNCTION void fused_levels(const Launch<Stencil>& launch,
+                              Totals<Stencil, Policy::fused_steps>& totals) {
   const Strip strip = strip_of_this_thread<Stencil, Policy>(launch.geometry);
-  if (!strip.is_idle) FusedLevels<Stencil, Policy>{launch, {}, nullptr}.stream(strip);
+  if (!strip.is_idle) FusedLevels<Stencil, Policy>{launch, totals, {}, nullptr}.stream(strip);
 }
 
 }  // namespace stenciltune::kernel

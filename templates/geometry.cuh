@@ -13,16 +13,37 @@ struct Position {
 
 struct Image {
   char* data;
-  int64 across_pitch, along_pitch;  // In bytes.
+  int64 across_pitch, along_pitch, channel_pitch;  // In bytes. The last is of a planar image.
+  Position extent;
 };
 
+/// A kernel that has reductions is also launched to clear its tallies, and to add them up.
+enum class Task { compute, clear, settle };
+
 struct Geometry {
-  Position extent;
+  Position extent;                   // Of the kernel's grid of cells.
   int first_block_y, first_block_z;  // A grid past CUDA's limits is launched in parts.
   int strip_length;                  // Cells that a streaming thread covers along its walk.
   int step;                          // The first one that this launch computes.
   int step_count;
+  int fine_size[4];  // In pixels, of an image with twice the grid's scale. The last is padding.
+  int plane;         // The channel that is computed, where each has its own launch.
+  Task task;
 };
+
+/// How the grid lies on an image. A column of the grid covers `elements` of a row. A cell covers
+/// `step` pixels on each axis, and of those rows the kernel takes the one at `phase`.
+struct Sampling {
+  int elements;
+  Position step, phase;
+};
+
+enum class Reduction { none, sum, min, max };
+
+/// Warps hand a reduction's partial results to one of several tallies, so that few wait for each
+/// other.
+constexpr int tally_count = 32, tally_words = 112;
+constexpr int tallies_bytes = tally_count * tally_words * 8;
 
 /// Offsets from `first` to `last`, both included.
 struct Reach {
@@ -55,6 +76,10 @@ ST_CONSTEXPR int mirror_shift(Border border, int distance) {
 
 ST_FUNCTION bool is_inside(int index, int count) {
   return static_cast<unsigned>(index) < static_cast<unsigned>(count);
+}
+
+ST_FUNCTION bool is_before(Position at, Position end) {
+  return at.column < end.column && at.across < end.across && at.along < end.along;
 }
 
 /// Takes an index through mirroring sides, until it is inside or past a side of another kind.

@@ -1,4 +1,4 @@
-// Half precision without the GPU's conversion instructions.
+// Half precision and bfloat16 without the GPU's conversion instructions.
 #pragma once
 
 #include "basics.cuh"
@@ -25,6 +25,20 @@ ST_FUNCTION uint16 portable_round_to_half(double value) {
   const uint64 rounder = static_cast<uint64>(exponent + 42 + 1023) << 52;
   const uint64 significand = bits_as<uint64>(magnitude + bits_as<double>(rounder)) - rounder;
   return static_cast<uint16>(sign | (((exponent + 14) << 10) + significand));
+}
+
+ST_FUNCTION uint16 portable_round_to_bfloat16(float value) {
+  const auto bits = bits_as<uint32>(value);
+  return value != value ? 0x7fffU : (bits + 0x7fffU + (bits >> 16 & 1)) >> 16;
+}
+
+/// An inexact float is made odd, so that it cannot pass for a tie.
+ST_FUNCTION uint16 portable_round_to_bfloat16(double value) {
+  const auto nearest = static_cast<float>(value);
+  auto bits = bits_as<uint32>(nearest);
+  if (value != value) return 0x7fffU;
+  if (nearest != value && bits % 2 == 0) bits += (nearest < value) == (value > 0) ? 1 : -1;
+  return portable_round_to_bfloat16(bits_as<float>(bits));
 }
 
 }  // namespace stenciltune::kernel

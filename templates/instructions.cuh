@@ -1,7 +1,6 @@
 // The GPU's own instructions. Each has a portable twin, for older GPUs and for the emulator.
 #pragma once
 
-#include "half.cuh"
 #include "real_math.cuh"
 
 #if defined(__CUDA_ARCH__)
@@ -203,6 +202,34 @@ ST_FUNCTION uint64 from_lane(uint64 word, int distance) {
   return high << 32 | low;
 }
 
+/// The whole warp must call it.
+ST_FUNCTION int from_first_lane(int value) {
+#if ST_ARCH
+  return __shfl_sync(~0U, value, 0);
+#else
+  for (int distance = 1; distance < warp_size; distance *= 2)
+    value = from_lane(uint32(value), -distance);
+  return value;
+#endif
+}
+
+/// Adds to a word in global memory, or with `keeps_largest` raises it.
+template <bool keeps_largest>
+ST_FUNCTION void update_atomically(char* address, uint64 word) {
+#if ST_ARCH
+  if constexpr (keeps_largest) {
+    asm volatile("red.global.max.u64 [%0], %1;" ::"l"(address), "l"(word) : "memory");
+  } else {
+    asm volatile("red.global.add.u64 [%0], %1;" ::"l"(address), "l"(word) : "memory");
+  }
+#else
+  uint64 before;
+  load_words<8>(&before, address);
+  word = keeps_largest ? (before > word ? before : word) : before + word;
+  store_words<8>(address, &word);
+#endif
+}
+
 /// A choice between values, which the compiler cannot turn into one between array indices.
 ST_FUNCTION uint32 select(bool condition, uint32 if_true, uint32 if_false) {
 #if ST_ARCH
@@ -303,48 +330,6 @@ ST_FUNCTION Real real_quotient(Real a, Real b) {
   }
 #else
   return a / b;
-#endif
-}
-
-ST_FUNCTION float half_to_float(uint16 half) {
-#if ST_ARCH
-  float result;
-  asm("cvt.f32.f16 %0, %1;" : "=f"(result) : "h"(half));
-  return result;
-#else
-  return portable_half_to_float(half);
-#endif
-}
-
-template <class Real>
-ST_FUNCTION uint16 round_to_half(Real value) {
-#if ST_ARCH
-  uint16 result;
-  if constexpr (same_type<Real, float>) {
-    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(result) : "f"(value));
-  } else {
-    asm("cvt.rn.f16.f64 %0, %1;" : "=h"(result) : "d"(value));
-  }
-  return result;
-#else
-  return portable_round_to_half(value);
-#endif
-}
-
-/// To nearest even, saturating; NaN gives 0.
-template <class Real>
-ST_FUNCTION int32 round_to_int32(Real value) {
-#if ST_ARCH
-  if constexpr (same_type<Real, float>) {
-    return __float2int_rn(value);
-  } else {
-    return value == value ? __double2int_rn(value) : 0;
-  }
-#else
-  const double rounded = real_round(value);
-  if (rounded >= 2147483647.0) return 2147483647;
-  if (rounded <= -2147483648.0) return -2147483647 - 1;
-  return value == value ? static_cast<int32>(rounded) : 0;
 #endif
 }
 

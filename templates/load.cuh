@@ -7,10 +7,12 @@
 
 namespace stenciltune::kernel {
 
-/// `slices` slices of `rows_a_slice` rows of one input, whose first run starts at `first`.
+/// `slices` slices of `rows_a_slice` rows of one input, whose first run starts at `first` in
+/// that image.
 template <class Stencil, int input, class R, int rows_a_slice, int slices, bool realigns = false>
 struct RowLoader {
   using Word = typename R::Word;
+  using L = InputLattice<Stencil, input>;
   static constexpr int count = rows_a_slice * slices;
   static constexpr int element_bytes = R::E::bytes;
   static constexpr uint64 border_bits = Stencil::inputs[input].border_bits;
@@ -43,8 +45,10 @@ struct RowLoader {
                         static_cast<int64>(first.column) * element_bytes;
     ST_UNROLL
     for (int row = 0; row < count; ++row) {
-      if (row > 0 && row % rows_a_slice == 0) slice = settled(slice + image.along_pitch);
-      runs[row] = settled(row % rows_a_slice == 0 ? slice : runs[row - 1] + image.across_pitch);
+      if (row > 0 && row % rows_a_slice == 0)
+        slice = settled(slice + L::along_step * image.along_pitch);
+      runs[row] = settled(
+          row % rows_a_slice == 0 ? slice : runs[row - 1] + L::across_step * image.across_pitch);
     }
   }
 
@@ -114,8 +118,10 @@ struct RowLoader {
     }
   }
 
-  ST_FUNCTION int across(int row) const { return first.across + row % rows_a_slice; }
-  ST_FUNCTION int along(int row) const { return first.along + row / rows_a_slice; }
+  ST_FUNCTION int across(int row) const {
+    return first.across + row % rows_a_slice * L::across_step;
+  }
+  ST_FUNCTION int along(int row) const { return first.along + row / rows_a_slice * L::along_step; }
 
   /// Whether the rows are in the image, with `margin` more above and below them in y.
   ST_FUNCTION bool rows_are_inside(int margin) const {
@@ -142,9 +148,10 @@ struct RowLoader {
 
   ST_FUNCTION bool is_ever_read(int word) const {
     constexpr Reach reach = Stencil::footprint.column;
-    return wants_far_columns ||
-           (first.column + R::column_of(word + 1) > smaller(0, reach.first) &&
-            first.column + R::column_of(word) < edges.extent.column + larger(0, reach.last));
+    constexpr int before = smaller(0, reach.first) * L::elements;
+    constexpr int after = (larger(0, reach.last) + (L::is_strided ? 1 : 0)) * L::elements;
+    return wants_far_columns || (first.column + R::column_of(word + 1) > before &&
+                                 first.column + R::column_of(word) < edges.extent.column + after);
   }
 
   ST_FUNCTION bool is_in_row(int word, int words) const {

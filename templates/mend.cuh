@@ -112,11 +112,13 @@ ST_FUNCTION void mend_slices(W& window, Position at, Position extent) {
       .mend();
 }
 
-template <int channels, class W>
+template <class W>
 ST_FUNCTION void mend_columns(W& window, Position at, Position extent) {
-  using RowMender =
-      Mender<ColumnsOfRow<W, channels>, W::info.borders.column.low, W::info.borders.column.high>;
-  window.for_each_halo_row([&](auto& row) { RowMender{{row}, at.column, extent.column}.mend(); });
+  using RowMender = Mender<ColumnsOfRow<W, W::L::channels>, W::info.borders.column.low,
+                           W::info.borders.column.high>;
+  window.for_each_halo_row([&](auto& row) {
+    RowMender{{row}, at.column * W::L::elements, extent.column * W::L::elements}.mend();
+  });
 }
 
 }  // namespace stenciltune::kernel

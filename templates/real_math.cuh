@@ -18,6 +18,8 @@ ST_FUNCTION float real_sqrt(float a) { return ST_LIBM(sqrtf)(a); }
 ST_FUNCTION double real_sqrt(double a) { return ST_LIBM(sqrt)(a); }
 ST_FUNCTION float real_floor(float a) { return ST_LIBM(floorf)(a); }
 ST_FUNCTION double real_floor(double a) { return ST_LIBM(floor)(a); }
+ST_FUNCTION float real_trunc(float a) { return ST_LIBM(truncf)(a); }
+ST_FUNCTION double real_trunc(double a) { return ST_LIBM(trunc)(a); }
 ST_FUNCTION float real_round(float a) { return ST_LIBM(rintf)(a); }
 ST_FUNCTION double real_round(double a) { return ST_LIBM(rint)(a); }
 ST_FUNCTION float real_abs(float a) { return ST_LIBM(fabsf)(a); }

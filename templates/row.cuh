@@ -1,7 +1,7 @@
 // A stretch of one image row in registers: a thread's own run of columns, and a halo each side.
 #pragma once
 
-#include "stencil.cuh"
+#include "places.cuh"
 
 namespace stenciltune::kernel {
 

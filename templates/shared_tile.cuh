@@ -36,9 +36,8 @@ struct SharedTile {
     using Chunk = Row<W::info.type, per_access, 0, 0, R::access>;
     constexpr int chunks = columns / per_access;
     constexpr int threads = Policy::block_columns * Policy::block_across * Policy::block_along;
-    const int thread = (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
     ST_ROLLED
-    for (int item = thread; item < slices * rows_a_slice * chunks; item += threads) {
+    for (int item = thread_in_block(); item < slices * rows_a_slice * chunks; item += threads) {
       const Position in_tile{item % chunks * per_access, item / chunks % rows_a_slice,
                              item / chunks / rows_a_slice};
       char* to = address(in_tile.column, in_tile.across, in_tile.along);
@@ -47,7 +46,7 @@ struct SharedTile {
                           corner.across + W::first_across + in_tile.across,
                           corner.along - Stencil::warm_up + W::lead + in_tile.along};
       const RowLoader<Stencil, input, Chunk, 1, 1> loader{
-          &chunk, launch.inputs[input], {launch.geometry.extent}, from, true, true};
+          &chunk, launch.input(input), {launch.geometry.extent}, from, true, true};
       if (loader.rows_are_inside(0) && loader.span_is_inside(0)) {
         copy_to_shared<R::access>(to, row_address(loader.image, from.across, from.along) +
                                           static_cast<int64>(from.column) * element_bytes);
@@ -78,7 +77,7 @@ ST_FUNCTION void read_shared(Window<Stencil, Policy, input, slices>& window, Pos
 }
 
 template <class Stencil, class Policy>
-ST_FUNCTION void shared_tile(const Launch<Stencil>& launch) {
+ST_FUNCTION void shared_tile(const Launch<Stencil>& launch, Totals<Stencil, 1>& totals) {
   using Last = SharedTile<Stencil, Policy, Stencil::input_count - 1>;
   static_assert(Last::offset() + Last::bytes <= Policy::shared_bytes);
   const Position thread = on_axes<Stencil>(threadIdx.x, threadIdx.y, threadIdx.z);
@@ -98,7 +97,7 @@ ST_FUNCTION void shared_tile(const Launch<Stencil>& launch) {
     const Position in_block{strip.column - corner.column, strip.across - corner.across,
                             strip.along.first - corner.along};
     compute_one_tile<Stencil, Policy>(
-        launch, strip, [&](auto& window, Position) { read_shared(window, in_block); });
+        launch, totals, strip, [&](auto& window, Position) { read_shared(window, in_block); });
   }
 }
 

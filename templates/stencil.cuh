@@ -1,11 +1,12 @@
 // What a generated stencil says about itself, and what every template asks of it.
 //
 // A stencil is a struct with `Real`, `dimensions`, `channels`, `borders`, `footprint`, `inputs`,
-// `outputs`, `warm_up`, `Arguments`, `Carry`, and `compute(cell, carry, arguments)`, which reads
+// `outputs`, `warm_up`, `Arguments`, `Carry`, and `compute(cell, carry, launch)`, which reads
 // and writes one cell. `Carry` is what a cell leaves for the next one along the thread's walk.
 // `inputs` has `window_count` entries: any past `input_count` are second windows on the inputs, or
 // windows on stages that the kernel computes. `borders` are `interior` where a margin is left out,
-// and `wrap` where every image wraps.
+// and `wrap` where every image wraps. It reads `looked_up_count` more images with no window. The
+// last `reduction_count` of its outputs are reductions, whose values are added up and not stored.
 #pragma once
 
 #include "arithmetic.cuh"
@@ -13,7 +14,9 @@
 
 namespace stenciltune::kernel {
 
-enum class Type { uint8, int8, uint16, int16, int32, half, float32, float64, int64 };
+// clang-format off
+enum class Type { uint8, int8, uint16, int16, int32, half, float32, float64, int64, boolean, uint32, bfloat16 };
+// clang-format on
 
 struct Input {
   Type type;
@@ -22,6 +25,7 @@ struct Input {
   Borders borders;
   uint64 border_bits;  // One element of a constant border.
   bool is_stage;       // It is computed by this kernel, and not loaded.
+  Sampling sampling;
 };
 
 /// How `compute` writes an output: a value at a time, or as a `Pair`, whose lanes may hold a
@@ -32,6 +36,8 @@ struct Output {
   Type type;
   int feeds;  // An input's index, or -1.
   Written written;
+  Sampling sampling;
+  Reduction reduction;
 };
 
 template <bool condition, class A, class B>
@@ -52,21 +58,25 @@ struct Nth<0, First, Rest...> {
 
 template <Type type>
 struct Element {
-  static constexpr int bytes = type == Type::float64 || type == Type::int64   ? 8
-                               : type == Type::int32 || type == Type::float32 ? 4
-                               : type == Type::uint8 || type == Type::int8    ? 1
-                                                                              : 2;
+  static constexpr bool is_byte =
+      type == Type::uint8 || type == Type::int8 || type == Type::boolean;
+  static constexpr bool is_word =
+      type == Type::int32 || type == Type::uint32 || type == Type::float32;
+  static constexpr int bytes =
+      type == Type::float64 || type == Type::int64 ? 8 : (is_word ? 4 : (is_byte ? 1 : 2));
   /// The register that holds one or more elements.
   using Word = typename Choose<bytes == 8, uint64, uint32>::Result;
 
   /// The value of the element in the low bits of `word`.
   static ST_FUNCTION auto decode(Word word) {
-    if constexpr (type == Type::uint8) return static_cast<int32>(word & 0xffU);
+    if constexpr (type == Type::uint8 || type == Type::boolean)
+      return static_cast<int32>(word & 0xffU);
     if constexpr (type == Type::int8) return static_cast<int32>(static_cast<int8>(word));
     if constexpr (type == Type::uint16) return static_cast<int32>(word & 0xffffU);
     if constexpr (type == Type::int16) return static_cast<int32>(static_cast<int16>(word));
     if constexpr (type == Type::int32) return static_cast<int32>(word);
-    if constexpr (type == Type::int64) return static_cast<int64>(word);
+    if constexpr (type == Type::int64 || type == Type::uint32) return static_cast<int64>(word);
+    if constexpr (type == Type::bfloat16) return bits_as<float>(word << 16);
     if constexpr (type == Type::half) return half_to_float(static_cast<uint16>(word));
     if constexpr (type == Type::float32) return bits_as<float>(word);
     if constexpr (type == Type::float64) return bits_as<double>(word);
@@ -82,6 +92,9 @@ struct Element {
     } else if constexpr (type == Type::half) {
       using Real = typename Choose<same_type<Value, double>, double, float>::Result;
       return round_to_half(static_cast<Real>(value));
+    } else if constexpr (type == Type::bfloat16) {
+      using Real = typename Choose<same_type<Value, float>, float, double>::Result;
+      return round_to_bfloat16(static_cast<Real>(value));
     } else {
       return static_cast<Word>(value);
     }
@@ -91,10 +104,17 @@ struct Element {
 /// A kernel's one parameter.
 template <class Stencil>
 struct Launch {
-  Image inputs[Stencil::input_count];
-  Image outputs[Stencil::output_count];
+  static constexpr int first_looked_up = Stencil::input_count + Stencil::output_count;
+  static constexpr int first_tallies = first_looked_up + Stencil::looked_up_count;
+
+  Image images[first_tallies + (Stencil::reduction_count > 0 ? 1 : 0)];
   Geometry geometry;
   alignas(8) typename Stencil::Arguments arguments;
+
+  ST_FUNCTION const Image& input(int index) const { return images[index]; }
+  ST_FUNCTION const Image& output(int index) const { return images[Stencil::input_count + index]; }
+  ST_FUNCTION const Image& looked_up(int index) const { return images[first_looked_up + index]; }
+  ST_FUNCTION char* tallies() const { return images[first_tallies].data; }
 };
 
 template <int value_>
@@ -139,6 +159,8 @@ struct PerImage<Item, 1, first> {
     return item;
   }
 };
+template <template <int> class Item, int first>
+struct PerImage<Item, 0, first> {};
 
 /// The sum of `Item<i>::bytes`.
 template <template <int> class Item, int count, int first = 0>
@@ -151,96 +173,6 @@ ST_CONSTEXPR int total_bytes() {
   } else {
     return 0;
   }
-}
-
-/// The names `x y z width height depth step`, for the cell at `at`.
-template <class Stencil>
-struct Place {
-  static constexpr bool is_3d = Stencil::dimensions == 3;
-  Position at, extent;
-  int step_index;
-
-  ST_FUNCTION int step() const { return step_index; }
-  ST_FUNCTION int x() const { return at.column / Stencil::channels; }
-  ST_FUNCTION int y() const { return is_3d ? at.across : at.along; }
-  ST_FUNCTION int z() const { return is_3d ? at.along : at.across; }
-  ST_FUNCTION int width() const { return extent.column / Stencil::channels; }
-  ST_FUNCTION int height() const { return is_3d ? extent.across : extent.along; }
-  ST_FUNCTION int depth() const { return is_3d ? extent.along : extent.across; }
-};
-
-/// An offset or index given as x, y and z, on the templates' axes.
-template <class Stencil>
-ST_FUNCTION Position on_axes(int column, int y, int z) {
-  return Stencil::dimensions == 3 ? Position{column, y, z} : Position{column, z, y};
-}
-
-/// An input's borders, applied to an image of the given extent.
-template <class Stencil, int input>
-struct Edges {
-  static constexpr Sides column = Stencil::inputs[input].borders.column;
-  static constexpr Sides across = Stencil::inputs[input].borders.across;
-  static constexpr Sides along = Stencil::inputs[input].borders.along;
-  Position extent;
-
-  ST_FUNCTION int mapped_column(int index) const {
-    return map_column<column.low, column.high, Stencil::channels>(index, extent.column);
-  }
-  ST_FUNCTION const char* mapped_row(const Image& image, int a, int s) const {
-    return row_address(image, map_index<across.low, across.high>(a, extent.across),
-                       map_index<along.low, along.high>(s, extent.along));
-  }
-  ST_FUNCTION bool column_is_constant(int index) const {
-    return is_constant<column.low, column.high, Stencil::channels>(index, extent.column);
-  }
-  ST_FUNCTION bool row_is_constant(int a, int s) const {
-    return is_constant<across.low, across.high>(a, extent.across) ||
-           is_constant<along.low, along.high>(s, extent.along);
-  }
-};
-
-/// The cells that an interior border leaves out.
-template <class Stencil>
-struct Margin {
-  static constexpr Borders borders = Stencil::borders;
-  static constexpr Footprint reach = Stencil::footprint;
-  Position extent;
-
-  ST_FUNCTION bool has_column(int index) const {
-    return is_margin<borders.column.low, reach.column.first, reach.column.last>(index,
-                                                                                extent.column);
-  }
-  ST_FUNCTION bool has_row(int a, int s) const {
-    return is_margin<borders.across.low, reach.across.first, reach.across.last>(a, extent.across) ||
-           is_margin<borders.along.low, reach.along.first, reach.along.last>(s, extent.along);
-  }
-};
-
-/// This thread's index in the whole grid.
-template <class Stencil>
-ST_FUNCTION Position thread_in_grid(const Geometry& geometry) {
-  return on_axes<Stencil>(blockIdx.x * blockDim.x + threadIdx.x,
-                          (geometry.first_block_y + blockIdx.y) * blockDim.y + threadIdx.y,
-                          (geometry.first_block_z + blockIdx.z) * blockDim.z + threadIdx.z);
-}
-
-/// The first column of this thread's `repeat`th run, where its runs are a block apart.
-template <class Policy>
-ST_FUNCTION int strided_column(int repeat) {
-  return ((blockIdx.x * Policy::repeats + repeat) * blockDim.x + threadIdx.x) * Policy::run;
-}
-
-/// A cell in an interior border's margin takes the value of the input that its output feeds.
-/// False if it feeds none, and the cell stays unwritten.
-template <class Stencil, int output, class Word>
-ST_FUNCTION bool load_margin_cell(const Launch<Stencil>& launch, Position at, Word& word) {
-  constexpr Output info = Stencil::outputs[output];
-  if constexpr (info.feeds >= 0) {
-    constexpr int bytes = Element<info.type>::bytes;
-    load_words<bytes>(&word, row_address(launch.inputs[info.feeds], at.across, at.along) +
-                                 static_cast<int64>(at.column) * bytes);
-  }
-  return info.feeds >= 0;
 }
 
 }  // namespace stenciltune::kernel

@@ -1,7 +1,10 @@
-// Stores a tile's rows: wide accesses for whole runs, single elements for the rest.
+// Stores a tile's rows: wide accesses for whole runs, single elements for the rest. Those of a
+// reduction are added to the thread's total.
 #pragma once
 
+#include "strip.cuh"
 #include "tile.cuh"
+#include "totals.cuh"
 
 namespace stenciltune::kernel {
 
@@ -24,14 +27,15 @@ ST_FUNCTION int realign_run(R& row, const char* address) {
   return (R::access - dropped) / R::E::bytes;
 }
 
-/// The slices of one output from `first_slice` on, for the tile at `at`.
-template <class Stencil, class Policy, int output, int slices, int first_slice>
+/// The slices of one output from `first_slice` on, for the tile that starts at `at` in that image.
+template <class Stencil, class Policy, int output, class Rows, int slices, int first_slice>
 struct RowStorer {
-  using Rows = Results<Stencil::outputs[output].type, Policy, slices>;
   using R = typename Rows::R;
+  using L = OutputLattice<Stencil, output>;
   static constexpr int count = (slices - first_slice) * Policy::across;
   static constexpr int element_bytes = R::E::bytes;
-  static constexpr bool realigns = Policy::realigns && R::access > element_bytes;
+  static constexpr bool is_reduction = Stencil::outputs[output].reduction != Reduction::none;
+  static constexpr bool realigns = Policy::realigns && R::access > element_bytes && !is_reduction;
 
   const Launch<Stencil>& launch;
   Rows& results;
@@ -40,10 +44,35 @@ struct RowStorer {
   ST_FUNCTION R& row(int i) const {
     return results.rows[first_slice + i / Policy::across][i % Policy::across];
   }
-  ST_FUNCTION int across(int i) const { return at.across + i % Policy::across; }
-  ST_FUNCTION int along(int i) const { return at.along + first_slice + i / Policy::across; }
-  ST_FUNCTION const Image& image() const { return launch.outputs[output]; }
-  ST_FUNCTION Margin<Stencil> margin() const { return {launch.geometry.extent}; }
+  ST_FUNCTION int across(int i) const { return at.across + i % Policy::across * L::across_step; }
+  ST_FUNCTION int along(int i) const {
+    return at.along + (first_slice + i / Policy::across) * L::along_step;
+  }
+  ST_FUNCTION const Image& image() const { return launch.output(output); }
+  ST_FUNCTION Position extent() const { return L::extent(launch.geometry, image()); }
+  ST_FUNCTION Margin<Stencil, L::elements> margin() const { return {extent()}; }
+
+  /// Adds the computed cells in `strip` to `total`.
+  template <class Total>
+  ST_FUNCTION void reduce(Reach strip, Total& total) const {
+    const bool has_all_columns = columns_are_computed(at.column, at.column + R::run - 1);
+    ST_UNROLL
+    for (int i = 0; i < count; ++i) {
+      if (!row_is_computed(i, strip)) continue;
+      decltype(Total::identity()) values[R::run];
+      ST_UNROLL
+      for (int column = 0; column < R::run; ++column) values[column] = row(i).value(column);
+      if (!has_all_columns) {
+        const int first = pinned(at.column);
+        ST_UNROLL
+        for (int column = 0; column < R::run; ++column) {
+          if (!columns_are_computed(first + column, first + column))
+            values[column] = Total::identity();
+        }
+      }
+      total.add(values);
+    }
+  }
 
   /// Stores the rows that lie in `strip`, if this lane `is_owner` of its run.
   ST_FUNCTION void store(Reach strip, bool is_owner) const {
@@ -54,8 +83,9 @@ struct RowStorer {
                   along(0) * image().along_pitch + static_cast<int64>(at.column) * element_bytes;
     ST_UNROLL
     for (int i = 0; i < count; ++i) {
-      if (i > 0 && i % Policy::across == 0) slice += image().along_pitch;
-      runs[i] = i % Policy::across == 0 ? slice : runs[i - 1] + image().across_pitch;
+      if (i > 0 && i % Policy::across == 0) slice += L::along_step * image().along_pitch;
+      runs[i] =
+          i % Policy::across == 0 ? slice : runs[i - 1] + L::across_step * image().across_pitch;
       lags[i] = 0;
       if constexpr (realigns) lags[i] = realign_run(row(i), runs[i]);
     }
@@ -72,12 +102,11 @@ struct RowStorer {
   }
 
   ST_FUNCTION bool columns_are_computed(int first, int last) const {
-    return (!realigns || first >= 0) && last < launch.geometry.extent.column &&
-           !margin().has_column(first) && !margin().has_column(last);
+    return (!realigns || first >= 0) && last < extent().column && !margin().has_column(first) &&
+           !margin().has_column(last);
   }
   ST_FUNCTION bool row_is_wanted(int i, Reach strip) const {
-    return across(i) < launch.geometry.extent.across && along(i) >= strip.first &&
-           along(i) <= strip.last;
+    return across(i) < extent().across && along(i) >= strip.first && along(i) <= strip.last;
   }
   ST_FUNCTION bool row_is_computed(int i, Reach strip) const {
     return row_is_wanted(i, strip) && !margin().has_row(across(i), along(i));
@@ -122,7 +151,7 @@ struct RowStorer {
                           !margin().has_row(across(i), along(i));
         if (fits)
           store_words<R::word_bytes>(address(runs[i], lags[i], offset), row(i).words + word);
-        is_left[i] = is_ragged[i] && !fits && last >= 0 && first < launch.geometry.extent.column;
+        is_left[i] = is_ragged[i] && !fits && last >= 0 && first < extent().column;
         any_is_left |= is_left[i];
       }
       if (R::per_word == 1 || any_is_left) store_elements(word, runs, lags, is_left);
@@ -138,7 +167,7 @@ struct RowStorer {
       for (int i = 0; i < count; ++i) {
         const int offset = word * R::per_word + element - lags[i];
         const int column = at.column + offset;
-        if (!is_left[i] || !is_inside(column, launch.geometry.extent.column)) continue;
+        if (!is_left[i] || !is_inside(column, extent().column)) continue;
         typename R::Word bits = row(i).words[word] >> (8 * element_bytes * element);
         const bool is_margin = margin().has_column(column) || margin().has_row(across(i), along(i));
         if (is_margin &&
@@ -150,14 +179,31 @@ struct RowStorer {
   }
 };
 
+/// Stores or reduces one output's `results`, for the tile at `at` in the grid.
+template <int output, class Policy, int slices, int first_slice, class Stencil, class Rows,
+          int steps>
+ST_FUNCTION void deliver(const Launch<Stencil>& launch, Totals<Stencil, steps>& totals, int step,
+                         Rows& results, Position at, const Strip& strip) {
+  using Storer = RowStorer<Stencil, Policy, output, Rows, slices, first_slice>;
+  using L = typename Storer::L;
+  const Storer storer{launch, results, L::first_of(at)};
+  Reach rows{L::first_of({0, 0, strip.along.first}).along,
+             L::first_of({0, 0, strip.along.last}).along};
+  if (L::is_strided) rows.last = minimum(rows.last, storer.extent().along - 1);
+  if constexpr (Storer::is_reduction) {
+    if (strip.is_owner) storer.reduce(rows, totals.template at<output>(step));
+  } else {
+    if (step == steps - 1) storer.store(rows, strip.is_owner);
+  }
+}
+
 template <int first_slice, class Stencil, class Part, class Policy, int slices>
-ST_FUNCTION void store_tile(const Launch<Stencil>& launch, Tile<Part, Policy, slices>& tile,
-                            Position at, Reach strip, bool is_owner) {
+ST_FUNCTION void deliver_tile(const Launch<Stencil>& launch, Totals<Stencil, 1>& totals,
+                              Tile<Part, Policy, slices>& tile, Position at, const Strip& strip) {
   for_each_index<Stencil::output_count>([&](auto index) {
     constexpr int output = decltype(index)::value;
-    RowStorer<Stencil, Policy, output, slices, first_slice>{
-        launch, tile.cells.results.template at<output>(), at}
-        .store(strip, is_owner);
+    deliver<output, Policy, slices, first_slice>(
+        launch, totals, 0, tile.cells.results.template at<output>(), at, strip);
   });
 }
 

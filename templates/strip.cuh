@@ -1,7 +1,7 @@
 // The cells that one thread owns: a run of columns, from one slice to another along its walk.
 #pragma once
 
-#include "stencil.cuh"
+#include "places.cuh"
 
 namespace stenciltune::kernel {
 

@@ -3,22 +3,24 @@
 // The tile is `Policy::run` columns by `Policy::across` rows, in `slices` slices along the walk.
 #pragma once
 
+#include "look_up.cuh"
 #include "window.cuh"
 
 namespace stenciltune::kernel {
 
-template <Type type, class Policy, int slices>
+template <class Level, int output, class Policy, int slices>
 struct Results {
-  using R = Row<type, Policy::run, 0, 0, Policy::store_bytes>;
+  static constexpr int elements = Level::outputs[output].sampling.elements;
+  using R = Row<Level::outputs[output].type, Policy::run * elements, 0, 0, Policy::store_bytes>;
   R rows[slices][Policy::across];
-  typename R::Word pending[Policy::run];  // The row being computed, a word for each column.
+  typename R::Word pending[R::run];  // The row being computed, a word for each element.
 };
 
 /// What a functor computes in a tile. `Level` is the stencil itself, or one of its fused levels.
 template <class Stencil, class Level, class Policy, int slices>
 struct Cells {
   template <int output>
-  using ResultsOf = Results<Level::outputs[output].type, Policy, slices>;
+  using ResultsOf = Results<Level, output, Policy, slices>;
   /// One cell stands for `Policy::lanes` columns, evenly spaced over the run.
   static constexpr int cells = Policy::run / Policy::lanes;
 
@@ -56,30 +58,41 @@ struct Cells {
         return windows.template at<input>().row(across, along);
       }
     }
-    template <int input>
+    template <int input, int element = 0>
     ST_FUNCTION auto read(int dx, int dy, int dz, int lane = 0) const {
-      return row<input>(dy, dz).value(in_tile.column + lane * cells + dx * Stencil::channels);
+      const auto& from = row<input>(dy, dz);
+      return from.value(index_in(from, lane * cells + dx * Stencil::channels) + element);
     }
-    template <int input>
+    template <int input, int element = 0>
     ST_FUNCTION Pair read_pair(int dx, int dy, int dz) const {
-      return row<input>(dy, dz).pair(in_tile.column + dx * Stencil::channels);
+      const auto& from = row<input>(dy, dz);
+      return from.pair(index_in(from, dx * Stencil::channels) + element);
+    }
+    /// Of the first element of the column that is `offset` after this cell's.
+    template <class R>
+    ST_FUNCTION int index_in(const R& /*row*/, int offset) const {
+      return (in_tile.column + offset) * (R::run / Policy::run);
     }
 
-    template <int output, class Value>
+    template <int output, int element = 0, class Value>
     ST_FUNCTION void write(Value value, int lane = 0) const {
-      tile.results.template at<output>().pending[in_tile.column + lane * cells] =
-          ResultsOf<output>::R::E::encode(value);
+      pending<output>(lane)[element] = ResultsOf<output>::R::E::encode(value);
+    }
+    template <int output, int element = 0>
+    ST_FUNCTION void write_pair(Pair pair) const {
+      pending<output>(0)[element] = pair.bits;
     }
     template <int output>
-    ST_FUNCTION void write_pair(Pair pair) const {
-      tile.results.template at<output>().pending[in_tile.column] = pair.bits;
+    ST_FUNCTION auto* pending(int lane) const {
+      return tile.results.template at<output>().pending +
+             (in_tile.column + lane * cells) * ResultsOf<output>::elements;
     }
   };
 
   /// Fills `results` from `first_slice` on, for the tile whose first cell is at `origin`.
-  template <int first_slice = 0>
+  template <int first_slice = 0, class Whole>
   ST_FUNCTION void compute(Windows<Stencil, Policy, slices>& windows, Place<Stencil> origin,
-                           const typename Stencil::Arguments& arguments) {
+                           const Launch<Whole>& launch) {
     ST_UNROLL
     for (int along = first_slice; along < slices; ++along) {
       ST_UNROLL
@@ -87,7 +100,7 @@ struct Cells {
         ST_UNROLL
         for (int column = 0; column < cells; ++column) {
           Level::compute(Cell{windows, *this, {column, across, along}, origin},
-                         carries[across][column], arguments);
+                         carries[across][column], launch);
         }
         finish_row(across, along);
       }
@@ -116,7 +129,7 @@ struct Tile {
   template <int first_slice = 0, class Whole>
   ST_FUNCTION void compute(const Launch<Whole>& launch, Position at) {
     cells.template compute<first_slice>(windows, {at, launch.geometry.extent, launch.geometry.step},
-                                        launch.arguments);
+                                        launch);
   }
 };
 

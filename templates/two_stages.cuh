@@ -32,7 +32,7 @@ ST_FUNCTION void compute_rows(const Launch<Stencil>& launch, Position top) {
 }
 
 template <class Stencil, class Rows, class Columns, class Policy>
-ST_FUNCTION void two_stages(const Launch<Stencil>& launch) {
+ST_FUNCTION void two_stages(const Launch<Stencil>& launch, Totals<Stencil, 1>& totals) {
   const Strip strip = strip_of_this_thread<Stencil, Policy>(launch.geometry);
   const Position in_block{static_cast<int>(threadIdx.x) * Policy::run, 0,
                           static_cast<int>(threadIdx.y) * Policy::along};
@@ -42,7 +42,7 @@ ST_FUNCTION void two_stages(const Launch<Stencil>& launch) {
   }
   __syncthreads();
   if (strip.is_idle) return;
-  compute_one_tile<Columns, Policy>(launch, strip,
+  compute_one_tile<Columns, Policy>(launch, totals, strip,
                                     [&](auto& window, Position) { read_shared(window, in_block); });
 }
 

@@ -8,8 +8,9 @@ namespace stenciltune::kernel {
 template <class Stencil, class Policy, int input, int slices>
 struct Window {
   static constexpr Input info = Stencil::inputs[input];
-  static constexpr int source = input % Stencil::input_count;
-  using R = Row<info.type, Policy::run, larger(0, -info.reads.column.first),
+  static constexpr int source = input % larger(1, Stencil::input_count);
+  using L = InputLattice<Stencil, input>;
+  using R = Row<info.type, Policy::run * L::elements, larger(0, -info.reads.column.first),
                 larger(0, info.reads.column.last),
                 info.is_stage ? Policy::store_bytes : Policy::load_bytes,
                 Policy::realigns || Policy::shuffles>;
@@ -38,9 +39,9 @@ struct Window {
     RowLoader<Stencil, input, R, rows_a_slice, slices,
               Policy::realigns && (R::access > R::E::bytes)>{
         newest(),
-        launch.inputs[source],
-        {launch.geometry.extent},
-        {at.column, at.across + first_across, at.along + lead},
+        launch.input(source),
+        {L::extent(launch.geometry, launch.input(source))},
+        L::first_of({at.column, at.across + first_across, at.along + lead}),
         !Policy::shuffles || (ends_load && lane == 0),
         !Policy::shuffles || (ends_load && lane == warp_size - 1),
         wants_far_columns}
@@ -68,20 +69,22 @@ struct Window {
   /// Asks L2 for the run's rows `Policy::prefetch` slices after those that `load` takes.
   ST_FUNCTION void prefetch(const Launch<Stencil>& launch, Position at, int end_along) const {
     if (source != input) return;  // The input's first window has asked for them.
-    const Position extent = launch.geometry.extent;
-    const Image& image = launch.inputs[source];
+    const Image& image = launch.input(source);
     const int along = at.along + lead + Policy::prefetch;
-    if (along < 0 || along + slices > minimum(end_along + lead, extent.along) ||
-        (Policy::warps_before > 0 && at.across < 0) || at.across + Policy::across > extent.across ||
-        !is_inside(at.column, extent.column)) {
+    const Position first = L::first_of({at.column, at.across, along});
+    const Position last =
+        L::first_of({at.column, at.across + Policy::across - 1, along + slices - 1});
+    if (along < 0 || along + slices > end_along + lead || at.column < 0 ||
+        (Policy::warps_before > 0 && at.across < 0) ||
+        !is_before(last, L::extent(launch.geometry, image))) {
       return;
     }
-    const char* run =
-        row_address(image, at.across, along) + static_cast<int64>(at.column) * R::E::bytes;
+    const char* run = row_address(image, first.across, first.along) +
+                      static_cast<int64>(first.column) * R::E::bytes;
     ST_UNROLL
     for (int i = 0; i < slices * Policy::across; ++i) {
-      prefetch_to_l2(run + i % Policy::across * image.across_pitch +
-                     i / Policy::across * image.along_pitch);
+      prefetch_to_l2(run + i % Policy::across * L::across_step * image.across_pitch +
+                     i / Policy::across * L::along_step * image.along_pitch);
     }
   }
 

@@ -16,6 +16,7 @@ import cupy as cp
 from measurement import Measurement
 from programs import PROGRAMS
 from rows import ROWS, Row
+from shapes import SHAPES
 from table import print_line
 
 PEER_NAMES = {"npp": "NPP", "cupy": "CuPy", "torch": "torch.compile", "jax": "JAX"}
@@ -45,6 +46,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="rows to run (default: all)")
     parser.add_argument("--programs", action="store_true", help="the rows of several stages")
+    parser.add_argument("--shapes", action="store_true", help="the rows of unlike images")
     parser.add_argument("--peers", default="npp", help="any of npp,cupy,torch,jax (default: npp)")
     parser.add_argument("--budget", default="15s", help="for a row that has to be tuned")
     parser.add_argument("--output", type=Path, help="also write the results here, as JSON")
@@ -58,7 +60,7 @@ def main() -> None:
     headings += [PEER_NAMES.get(other, other.title()) for other in others]
     print_line(*headings)
     print_line("---", "---", *["--:"] * (len(headings) - 2))
-    rows = PROGRAMS if options.programs else ROWS
+    rows = PROGRAMS if options.programs else SHAPES if options.shapes else ROWS
     results = []
     for row in (row for row in rows if not options.names or row.name in options.names):
         with stream:  # Not `use`, which CuPy forgets after its own `with`.

@@ -14,7 +14,6 @@ from timing import copies_for, copy_time_us, peak_rate, time_us
 
 import stenciltune
 
-NUMPY_TYPES = {"float": "float32", "double": "float64"}
 PLAIN = {
     "use_registers": 0,
     "block_size_x": 32,
@@ -61,13 +60,11 @@ class Measurement:
             self.stencil.tune(row.size, budget=budget)
         self.tuning_s = time.perf_counter() - started
         described = self.stencil.description
-        shape = (*row.size[::-1], *([described.channels] if described.channels else []))
-        types = [
-            NUMPY_TYPES.get(t, t) for t in (*described.inputs.values(), *described.outputs.values())
-        ]
-        self.traffic = math.prod(shape) * sum(cp.dtype(t).itemsize for t in types)
+        types = {**described.inputs, **described.outputs}
+        arrays = [(self.stencil.shape(name, row.size).array_shape, t) for name, t in types.items()]
+        self.traffic = sum(math.prod(shape) * cp.dtype(t).itemsize for shape, t in arrays)
         images = [
-            [random_image(shape, t, row.least_real) for t in types]
+            [random_image(shape, t, row.least_real) for shape, t in arrays]
             for _ in range(copies_for(self.traffic))
         ]
         self.inputs = [copy[: len(described.inputs)] for copy in images]
@@ -120,6 +117,10 @@ class Measurement:
             inputs = [padded(row, image) for image in self.inputs[0]]
             expected = with_cupy(row, element.name)(*inputs)
             self.check("stenciltune", self.results(self.stencil, 1), expected)
+        if row.whole:
+            pairs = zip(self.results(self.stencil, 1), row.whole(*self.inputs[0]), strict=True)
+            if not all(cp.allclose(ours, right, rtol=1e-6, atol=0) for ours, right in pairs):
+                raise RuntimeError("stenciltune differs from the array formula")
         operations = row.operations * math.prod(row.size) * self.steps
         arithmetic = operations / peak_rate(element == cp.float64)
         return {

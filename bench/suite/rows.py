@@ -33,6 +33,8 @@ class Row:
     margin: int = 0  # Cells along each edge where the formula, on padded input, does not hold.
     least_real: float = 0  # Random reals lie between this and 1 more.
     ndimage: Filter | None = None  # The same result, but for rounding, from a library's filter.
+    # In place of a formula, where the images differ in shape: the outputs for whole inputs.
+    whole: Callable[..., list[Array]] | None = None
 
     @property
     def size_text(self) -> str:

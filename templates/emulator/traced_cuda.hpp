@@ -1,6 +1,7 @@
 // Stands in for CUDA when only a kernel's addresses are wanted. `tracer.cpp` supplies the rest.
 //
-// No address depends on data, so nothing is read or written, and threads need not meet. The host's
+// Only a table's index depends on data, and is traced as if that were all 0. So nothing is read
+// or written, and threads need not meet. The host's
 // compiler inlines and unrolls as the GPU's does, and knows that loads have no side effect. So it
 // drops the same unused loads, and each call that is left stands for one instruction.
 #pragma once
@@ -69,7 +70,8 @@ __attribute__((const)) unsigned from_lane(unsigned word, int distance);
 
 }  // namespace emulator
 
-#include "instructions.cuh"
+#include "conversions.cuh"
+#include "trigonometry.cuh"
 
 // A vote changes no result, so its portable twin takes none. But it does change the requests.
 #define in_all_lanes ::emulator::in_all_lanes
@@ -78,3 +80,6 @@ __attribute__((const)) unsigned from_lane(unsigned word, int distance);
 #define extreme_real ::emulator::blend_reals
 #define real_exp real_sqrt
 #define real_log real_sqrt
+#define real_sin real_sqrt
+#define real_cos real_sqrt
+#define real_tanh real_sqrt

@@ -9,15 +9,15 @@ namespace stenciltune::host {
 
 struct Rows {
   const void* first;
-  size_t pitch;
-  size_t element_bytes;
+  size_t pitch;  ///< Of a table, its length.
 };
 
 struct Emitted {
   LaunchPlan plan;
   std::vector<const void*> kernels;
-  int stage_pixel_bytes;
-  int alignment, max_extent, max_steps;
+  std::vector<ImageShape> inputs, outputs;
+  Extent max_size;
+  int alignment, max_steps;
 };
 
 /// `scratch` is used only for an output that feeds an input, over several steps.
@@ -27,33 +27,43 @@ struct Job {
   std::vector<void*> scratch;
   void* stages;
   Extent size;
-  int steps;
+  Steps steps;
 };
 
-inline size_t stage_bytes(const Emitted& emitted, Extent size) {
-  return emitted.plan.stage_images * aligned_bytes(size, emitted.stage_pixel_bytes);
+inline cudaError_t check_image(const Emitted& emitted, const Job& job, const ImageShape& shape,
+                               const Rows& rows) {
+  if (rows.first == nullptr) return cudaErrorInvalidValue;
+  const auto stored = stored_extent(shape, job.size);
+  if (!shape.is_flat() && rows.pitch < static_cast<size_t>(shape.pixel_bytes() * stored[0]))
+    return cudaErrorInvalidPitchValue;
+  const bool is_one_row = stored[1] * stored[2] * shape.planes() == 1;
+  const size_t offsets = reinterpret_cast<size_t>(rows.first) | (is_one_row ? 0 : rows.pitch);
+  const int alignment = std::max(shape.element_bytes, shape.axes[0] ? emitted.alignment : 1);
+  return offsets % alignment == 0 ? cudaSuccess : cudaErrorMisalignedAddress;
 }
 
 inline cudaError_t check_job(const Emitted& emitted, const Job& job) {
-  for (const auto extent : {job.size.width, job.size.height, job.size.depth}) {
-    if (extent < 1 || extent > emitted.max_extent) return cudaErrorInvalidValue;
+  for (int axis = 0; axis < 3; ++axis) {
+    if (job.size[axis] < 1 || job.size[axis] > emitted.max_size[axis]) return cudaErrorInvalidValue;
   }
-  if (job.steps < 1 || job.steps > emitted.max_steps) return cudaErrorInvalidValue;
+  const auto [steps, first_step] = job.steps;
+  if (steps < 1 || first_step < 0 || steps > emitted.max_steps - first_step)
+    return cudaErrorInvalidValue;
   if (reinterpret_cast<size_t>(job.stages) % 16 != 0) return cudaErrorMisalignedAddress;
   cudaError_t fault = cudaSuccess;
-  const auto check = [&](const void* first, const Rows& rows) {
-    const bool is_one_row = job.size.height == 1 && job.size.depth == 1;
-    const size_t offsets = reinterpret_cast<size_t>(first) | (is_one_row ? 0 : rows.pitch);
-    if (offsets % emitted.alignment != 0 || offsets % rows.element_bytes != 0)
-      fault = cudaErrorMisalignedAddress;
-    if (rows.pitch < rows.element_bytes * emitted.plan.channels * job.size.width)
-      fault = cudaErrorInvalidPitchValue;
-    if (first == nullptr) fault = cudaErrorInvalidValue;
+  const auto check = [&](const ImageShape& shape, const Rows& rows) {
+    if (const auto own = check_image(emitted, job, shape, rows); own != cudaSuccess) fault = own;
   };
-  for (const auto& rows : job.inputs) check(rows.first, rows);
+  for (size_t i = 0; i < job.inputs.size(); ++i) {
+    check(emitted.inputs[i], job.inputs[i]);
+    const size_t length = job.inputs[i].pitch;
+    if (emitted.inputs[i].is_flat() && (length < 1 || length > max_table_length))
+      fault = cudaErrorInvalidValue;
+  }
   for (size_t i = 0; i < job.outputs.size(); ++i) {
-    check(job.outputs[i].first, job.outputs[i]);
-    if (job.steps > 1 && emitted.plan.feeds[i] >= 0) check(job.scratch[i], job.outputs[i]);
+    check(emitted.outputs[i], job.outputs[i]);
+    if (steps > 1 && emitted.plan.feeds[i] >= 0)
+      check(emitted.outputs[i], {job.scratch[i], job.outputs[i].pitch});
     for (const auto& rows : job.inputs) {
       if (rows.first == job.outputs[i].first) fault = cudaErrorInvalidValue;
     }
@@ -61,16 +71,15 @@ inline cudaError_t check_job(const Emitted& emitted, const Job& job) {
   return fault;
 }
 
-inline ImagePlace place_in(const Emitted& emitted, const Job& job, ImageRef image) {
-  if (image.set == ImageSet::stages) {
-    return aligned_place(reinterpret_cast<uint64>(job.stages) +
-                             image.index * aligned_bytes(job.size, emitted.stage_pixel_bytes),
-                         job.size, image.element_bytes * emitted.plan.channels);
-  }
+inline ImagePlace place_in(const Emitted& emitted, const Job& job, const ImageRef& image) {
+  if (image.set == ImageSet::stages || image.set == ImageSet::tallies)
+    return working_place(emitted.plan, reinterpret_cast<uint64>(job.stages), image, job.size);
   const auto& rows = (image.set == ImageSet::inputs ? job.inputs : job.outputs)[image.index];
   const void* first = image.set == ImageSet::scratch ? job.scratch[image.index] : rows.first;
-  const auto pitch = static_cast<int64>(rows.pitch);
-  return {reinterpret_cast<uint64>(first), pitch, pitch * job.size.height};
+  auto place = place_with_pitch(reinterpret_cast<uint64>(first), static_cast<int64>(rows.pitch),
+                                stored_extent(image.shape, job.size));
+  place.length = place.row_pitch;
+  return place;
 }
 
 template <class Arguments>
@@ -83,16 +92,17 @@ cudaError_t launch_job(const Emitted& emitted, Job job, const Arguments& argumen
     result = cudaFuncSetAttribute(emitted.kernels[i], cudaFuncAttributeMaxDynamicSharedMemorySize,
                                   static_cast<int>(plan.kernels[i].shared_bytes));
   }
-  const bool borrows = plan.stage_images > 0 && job.stages == nullptr;
-  if (result == cudaSuccess && borrows)
-    result = cudaMallocAsync(&job.stages, stage_bytes(emitted, job.size), stream);
+  if (result != cudaSuccess) return result;
+  const auto bytes = working_bytes(plan, job.size, job.steps.count);
+  const bool borrows = bytes > 0 && job.stages == nullptr;
+  if (borrows) result = cudaMallocAsync(&job.stages, bytes, stream);
   if (result != cudaSuccess) return result;
 
   std::vector<char> buffer(arguments_offset(plan) + std::max<size_t>(sizeof arguments, 8));
   std::memcpy(&buffer[arguments_offset(plan)], &arguments, sizeof arguments);
   run_plan(
       plan, job.size, job.steps, buffer.data(),
-      [&](ImageRef image) { return place_in(emitted, job, image); },
+      [&](const ImageRef& image) { return place_in(emitted, job, image); },
       [&](size_t index, Dim3 grid, void* parameter) {
         const auto& block = plan.kernels[index].block;
         result = cudaLaunchKernel(emitted.kernels[index], dim3(grid[0], grid[1], grid[2]),

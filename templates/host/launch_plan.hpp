@@ -8,80 +8,91 @@
 #include <vector>
 
 #include "../geometry.cuh"
+#include "image_shape.hpp"
 
 namespace stenciltune::host {
 
-using kernel::int64;
-using kernel::uint64;
 using Dim3 = std::array<unsigned, 3>;
 
 /// A job's images. Inputs are never written, so steps alternate between an output and its `scratch`
-/// image. `stages` are the images that kernels hand to each other.
-enum class ImageSet { inputs, outputs, scratch, stages };
+/// image. `stages` are the images that kernels hand to each other, and `tallies` hold the partial
+/// results of reductions.
+enum class ImageSet { inputs, outputs, scratch, stages, tallies };
+
+/// The channel that the launch is for.
+inline constexpr int own_plane = -1;
 
 struct ImageRef {
   ImageSet set;
   int index;  ///< A scratch image has its output's.
-  int element_bytes;
-};
-
-/// Where an image is: an address, and the bytes from one row, and one plane, to the next.
-struct ImagePlace {
-  uint64 address = 0;
-  int64 row_pitch = 0;
-  int64 plane_pitch = 0;
+  ImageShape shape;
+  int plane = 0;  ///< Of a planar image.
 };
 
 struct KernelPlan {
   Dim3 block;
   unsigned shared_bytes;
+  Scale scale;             ///< Of its grid of cells.
   kernel::Position cells;  ///< That a thread covers.
   int strip_length;
   int extra_runs;  ///< Realigned stores lag their thread by up to a run.
   /// The threads of a warp in x, and of a block across, that do more than compute for neighbours.
   int owning_lanes;
   int owning_across;
-  std::vector<ImageRef> images;  ///< Its inputs, and then its outputs.
+  std::vector<ImageRef> images;  ///< In the order of the templates' `Launch`.
+
+  bool reduces() const { return images.back().set == ImageSet::tallies; }
 };
 
-/// A pass runs each kernel once over the whole image, for `fused_steps` steps.
+/// A pass runs each kernel over the whole image, once for each of `planes`, for `fused_steps`
+/// steps.
 struct LaunchPlan {
   int dimensions;
-  int channels;
+  int channels;  ///< Columns to a cell.
+  int planes;
   int fused_steps;
+  int reductions;
   std::vector<int> feeds;  ///< For each output, an input or -1.
-  int stage_images;
+  /// Room for the images in `ImageSet::stages`. One that is not used takes none.
+  std::vector<ImageShape> stage_images;
   std::vector<KernelPlan> kernels;
 };
 
-struct Extent {
-  int64 width, height, depth;
+struct Steps {
+  int count;
+  int first = 0;  ///< The value of `step` in the first.
 };
 
-inline int64 count_of(int64 items, int64 each) { return (items + each - 1) / each; }
-
-/// An image of ours, whose rows are aligned for any access.
-inline ImagePlace aligned_place(uint64 address, Extent size, int pixel_bytes) {
-  const int64 pitch = count_of(size.width * pixel_bytes, 16) * 16;
-  return {address, pitch, pitch * size.height};
+/// The stages lie in one block, which ends with the tallies.
+inline uint64 offset_of_stage(const LaunchPlan& plan, std::size_t index, const Extent& size) {
+  uint64 offset = 0;
+  for (std::size_t i = 0; i < index; ++i) offset += aligned_bytes(plan.stage_images[i], size);
+  return offset;
 }
 
-/// What it takes, as an allocation would.
-inline uint64 aligned_bytes(Extent size, int pixel_bytes) {
-  return count_of(aligned_place(0, size, pixel_bytes).plane_pitch * size.depth, 256) * 256;
+inline uint64 working_bytes(const LaunchPlan& plan, const Extent& size, int steps) {
+  return offset_of_stage(plan, plan.stage_images.size(), size) +
+         uint64{kernel::tallies_bytes} * plan.reductions * std::min(plan.fused_steps, steps);
 }
 
-inline kernel::Position extent_of(const LaunchPlan& plan, Extent size) {
-  const auto columns = static_cast<int>(size.width * plan.channels);
-  const auto height = static_cast<int>(size.height), depth = static_cast<int>(size.depth);
+/// Of a stage or the tallies, in that block.
+inline ImagePlace working_place(const LaunchPlan& plan, uint64 block, const ImageRef& image,
+                                const Extent& size) {
+  const std::size_t index = image.set == ImageSet::stages ? image.index : plan.stage_images.size();
+  return aligned_place(block + offset_of_stage(plan, index, size), image.shape, size);
+}
+
+inline kernel::Position on_axes(const LaunchPlan& plan, const Extent& size, int channels) {
+  const auto columns = static_cast<int>(size[0] * channels);
+  const auto height = static_cast<int>(size[1]), depth = static_cast<int>(size[2]);
   if (plan.dimensions == 3) return {columns, height, depth};
   return {columns, depth, height};
 }
 
 /// In blocks, which may be more than one launch can have.
-inline Dim3 grid_of(const LaunchPlan& plan, const KernelPlan& kernel, Extent size) {
+inline Dim3 grid_of(const LaunchPlan& plan, const KernelPlan& kernel, const Extent& size) {
   constexpr int warp = 32;
-  const auto extent = extent_of(plan, size);
+  const auto extent = on_axes(plan, scaled(size, kernel.scale), plan.channels);
   const bool is_3d = plan.dimensions == 3;
   auto runs = count_of(extent.column, kernel.cells.column) + kernel.extra_runs;
   if (kernel.owning_lanes < warp) runs = count_of(runs, kernel.owning_lanes) * warp;
@@ -99,12 +110,33 @@ inline ImageRef image_in_pass(const LaunchPlan& plan, ImageRef image, int pass, 
   if (image.set == ImageSet::inputs && pass > 0) {
     const auto output = std::find(plan.feeds.begin(), plan.feeds.end(), image.index);
     if (output == plan.feeds.end()) return image;
-    image = {ImageSet::outputs, static_cast<int>(output - plan.feeds.begin()), image.element_bytes};
+    image.set = ImageSet::outputs;
+    image.index = static_cast<int>(output - plan.feeds.begin());
     --pass;
   }
   if (image.set == ImageSet::outputs && plan.feeds[image.index] >= 0 && (passes - pass) % 2 == 0)
     image.set = ImageSet::scratch;
   return image;
+}
+
+/// As a kernel sees it, in the launch for `plane` of the pass that starts after `steps_done`.
+inline kernel::Image kernel_image(const LaunchPlan& plan, const ImageRef& image, ImagePlace at,
+                                  const Extent& size, int plane, int steps_done) {
+  const auto& shape = image.shape;
+  const Extent stored{shape.pixel_bytes(), at.row_pitch, at.plane_pitch};
+  Extent pitch{};
+  for (int axis = 0, next = 0; axis < 3; ++axis)
+    pitch[axis] = shape.axes[axis] ? stored[next++] : 0;
+  if (!shape.is_planar) at.channel_pitch = 0;
+  at.address += (image.plane == own_plane ? plane : image.plane) * at.channel_pitch;
+  if (image.set == ImageSet::outputs && shape.is_flat()) at.address += uint64{8} * steps_done;
+  const bool is_3d = plan.dimensions == 3;
+  kernel::Image result{
+      nullptr, pitch[is_3d ? 1 : 2], pitch[is_3d ? 2 : 1], at.channel_pitch,
+      on_axes(plan, shape.is_flat() ? Extent{at.length, 1, 1} : extent_of(shape, size),
+              shape.interleaved_channels())};
+  std::memcpy(&result.data, &at.address, sizeof at.address);
+  return result;
 }
 
 /// A kernel's parameter is its images, its geometry, and then the values of the stencil's
@@ -119,38 +151,55 @@ inline std::size_t arguments_offset(const LaunchPlan& plan) {
 /// grid past CUDA's limits is launched in parts. `place_of(image)` says where a kernel's images
 /// are.
 template <class PlaceOf, class Launch>
-void run_plan(const LaunchPlan& plan, Extent size, int steps, char* buffer, const PlaceOf& place_of,
-              const Launch& launch) {
+void run_plan(const LaunchPlan& plan, const Extent& size, Steps steps, char* buffer,
+              const PlaceOf& place_of, const Launch& launch) {
+  using kernel::Task;
   constexpr unsigned max_grid = 65535;
-  const bool is_3d = plan.dimensions == 3;
-  const auto passes = static_cast<int>(count_of(steps, plan.fused_steps));
+  const auto passes = static_cast<int>(count_of(steps.count, plan.fused_steps));
   char* const geometry_at = buffer + arguments_offset(plan) - sizeof(kernel::Geometry);
-  for (int pass = 0; pass < passes; ++pass) {
-    const int step = pass * plan.fused_steps;
-    for (std::size_t index = 0; index < plan.kernels.size(); ++index) {
-      const auto& kernel = plan.kernels[index];
-      char* const parameter = geometry_at - kernel.images.size() * sizeof(kernel::Image);
-      for (std::size_t i = 0; i < kernel.images.size(); ++i) {
-        const ImagePlace at = place_of(image_in_pass(plan, kernel.images[i], pass, passes));
-        kernel::Image image{nullptr, is_3d ? at.row_pitch : at.plane_pitch,
-                            is_3d ? at.plane_pitch : at.row_pitch};
-        std::memcpy(&image.data, &at.address, sizeof at.address);
-        std::memcpy(parameter + i * sizeof image, &image, sizeof image);
+  const auto run = [&](std::size_t index, Task task, int pass, int plane) {
+    const auto& kernel = plan.kernels[index];
+    const int done = pass * plan.fused_steps;
+    char* const parameter = geometry_at - kernel.images.size() * sizeof(kernel::Image);
+    for (std::size_t i = 0; i < kernel.images.size(); ++i) {
+      const auto used = image_in_pass(plan, kernel.images[i], pass, passes);
+      const auto image = kernel_image(plan, used, place_of(used), size, plane, done);
+      std::memcpy(parameter + i * sizeof image, &image, sizeof image);
+    }
+    const auto& [x, y, z] = kernel.scale;
+    const auto fine = scaled(size, {x + 1, y + 1, z + (plan.dimensions == 3 ? 1 : 0)});
+    kernel::Geometry geometry{
+        on_axes(plan, scaled(size, kernel.scale), plan.channels),
+        0,
+        0,
+        kernel.strip_length,
+        steps.first + done,
+        std::min(plan.fused_steps, steps.count - done),
+        {static_cast<int>(fine[0]), static_cast<int>(fine[1]), static_cast<int>(fine[2])},
+        plane,
+        task};
+    const auto grid = task == Task::compute
+                          ? grid_of(plan, kernel, size)
+                          : Dim3{static_cast<unsigned>(geometry.step_count), 1, 1};
+    for (unsigned first_z = 0; first_z < grid[2]; first_z += max_grid) {
+      for (unsigned first_y = 0; first_y < grid[1]; first_y += max_grid) {
+        geometry.first_block_y = static_cast<int>(first_y);
+        geometry.first_block_z = static_cast<int>(first_z);
+        std::memcpy(geometry_at, &geometry, sizeof geometry);
+        const Dim3 part{grid[0], std::min(max_grid, grid[1] - first_y),
+                        std::min(max_grid, grid[2] - first_z)};
+        if (!launch(index, part, parameter)) return false;
       }
-      const auto grid = grid_of(plan, kernel, size);
-      for (unsigned z = 0; z < grid[2]; z += max_grid) {
-        for (unsigned y = 0; y < grid[1]; y += max_grid) {
-          const kernel::Geometry geometry{extent_of(plan, size),
-                                          static_cast<int>(y),
-                                          static_cast<int>(z),
-                                          kernel.strip_length,
-                                          step,
-                                          std::min(plan.fused_steps, steps - step)};
-          std::memcpy(geometry_at, &geometry, sizeof geometry);
-          const Dim3 part{grid[0], std::min(max_grid, grid[1] - y),
-                          std::min(max_grid, grid[2] - z)};
-          if (!launch(index, part, parameter)) return;
-        }
+    }
+    return true;
+  };
+  for (int pass = 0; pass < passes; ++pass) {
+    for (int plane = 0; plane < plan.planes; ++plane) {
+      for (std::size_t index = 0; index < plan.kernels.size(); ++index) {
+        const bool reduces = plan.kernels[index].reduces();
+        if (reduces && pass == 0 && plane == 0 && !run(index, Task::clear, pass, plane)) return;
+        if (!run(index, Task::compute, pass, plane)) return;
+        if (reduces && plane == plan.planes - 1 && !run(index, Task::settle, pass, plane)) return;
       }
     }
   }

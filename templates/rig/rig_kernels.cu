@@ -19,6 +19,7 @@ __device__ uint64 scrambled(uint64 value) {
 
 __device__ bool is_nan(Type type, uint64 bits) {
   if (type == Type::half) return (bits & 0x7fff) > 0x7c00;
+  if (type == Type::bfloat16) return (bits & 0x7fff) > 0x7f80;
   if (type == Type::float32) return (bits & 0x7fffffff) > 0x7f800000;
   return type == Type::float64 && bits << 1 > 0x7ffULL << 53;
 }
@@ -39,9 +40,10 @@ extern "C" __global__ void fill(char* data, uint64 elements, Type type, int byte
     const uint64 band = i * 8 / elements;
     uint64 bits = scrambled(i + (seed << 44) + 1);
     const double unit = static_cast<double>(bits >> 11) * 0x1p-53;
-    if (band == 3) bits &= 1;
+    if (band == 3 || type == Type::boolean) bits &= 1;
     const double real = band == 3 ? static_cast<double>(bits) : band == 5 ? unit : 2 * unit - 1;
     if (type == Type::half) bits = Element<Type::half>::encode(real);
+    if (type == Type::bfloat16) bits = Element<Type::bfloat16>::encode(real);
     if (type == Type::float32) bits = Element<Type::float32>::encode(real);
     if (type == Type::float64) bits = Element<Type::float64>::encode(real);
     for (int byte = 0; byte < bytes; ++byte)
@@ -54,6 +56,8 @@ extern "C" __global__ void fill_ordinary(char* data, uint64 elements, Type type,
   for (uint64 i = first_index(); i < elements; i += stride()) {
     const double real = 0.5 + static_cast<double>(scrambled(i + (seed << 44) + 1) >> 11) * 0x1p-53;
     if (type == Type::half) reinterpret_cast<uint16*>(data)[i] = Element<Type::half>::encode(real);
+    if (type == Type::bfloat16)
+      reinterpret_cast<uint16*>(data)[i] = Element<Type::bfloat16>::encode(real);
     if (type == Type::float32) reinterpret_cast<float*>(data)[i] = static_cast<float>(real);
     if (type == Type::float64) reinterpret_cast<double*>(data)[i] = real;
   }

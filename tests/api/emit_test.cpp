@@ -79,7 +79,7 @@ class EmittedWave : public Emitted {
 
   /// On the buffers of `buffers_for`, at these addresses.
   int launch(const Job& job, std::vector<std::uint64_t> addresses, void* stream) const {
-    const auto rows = buffers_for(problem.pipeline(), job).front().rows;
+    const auto rows = buffers_for(problem.pipeline(), problem.stencil(), job).front().rows;
     const auto at = [&](std::size_t i) { return std::bit_cast<char*>(addresses[i] + rows.offset); };
     addresses.resize(6);
     return function_in<WaveLauncher>(library, "emitted")(
@@ -99,7 +99,7 @@ class EmittedChain : public Emitted {
              void* stream) const {
     using Launcher =
         int(std::uint64_t, size_t, std::uint64_t, size_t, std::uint64_t, int, int, int, void*);
-    const auto rows = buffers_for(problem.pipeline(), job).front().rows;
+    const auto rows = buffers_for(problem.pipeline(), problem.stencil(), job).front().rows;
     return function_in<Launcher>(library, "emitted")(
         from + rows.offset, rows.pitch, to + rows.offset, rows.pitch, stages, job.size.width,
         job.size.height, job.size.depth, stream);
@@ -174,7 +174,8 @@ TEST(Emit, LeavesNvccNothingToFuse) {
 TEST(Emit, CompilesWithImagesOfEveryTypeAndAStageThatIsNotUsed) {
   if (nvcc().empty()) GTEST_SKIP() << "no nvcc";
   std::string inputs;
-  for (const auto* type : {"uint8", "int8", "uint16", "int16", "int32", "half", "float", "double"})
+  for (const auto* type : {"uint8", "int8", "uint16", "int16", "int32", "half", "float", "double",
+                           "bool", "uint32", "bfloat16"})
     inputs +=
         fmt::format(R"({}{{"Name": "a_{}", "Type": "{}"}})", inputs.empty() ? "" : ",", type, type);
   Emitted all(stencil_config(R"json("Inputs": [)json" + inputs + R"json(],
@@ -184,6 +185,39 @@ TEST(Emit, CompilesWithImagesOfEveryTypeAndAStageThatIsNotUsed) {
               {}, {{"use_registers", 0}}, {{64, 64}});
   ASSERT_NO_FATAL_FAILURE(all.build("", "-O0"));
   EXPECT_EQ(function_in<size_t(int, int, int)>(all.library, "emitted_stage_bytes")(64, 8, 1), 0);
+}
+
+/// With a planar input, a finer output, a table, a function of angles and a reduction.
+class EmittedShapes : public Emitted {
+ public:
+  explicit EmittedShapes(const Job& job)
+      : Emitted(
+            stencil_config(
+                R"json("Inputs": [{"Name": "a", "Type": "uint8", "Channels": 2, "Layout": "planar"}],
+            "Tables": [{"Name": "t", "Type": "float", "Length": 200}],
+            "Outputs": [{"Name": "b", "Type": "float", "Scale": 2, "Expression": "sin(t[a[1](1, 0)]) + step"}],
+            "Reductions": [{"Name": "total", "Op": "sum", "Expression": "t[a(0, 0)]"}])json"),
+            {.first_step = 5}, {{"tile_size_x", 2}, {"tile_size_y", 1}, {"queued_tiles", 0}}, job) {
+  }
+
+  int launch(const Images& images, void* stream) const {
+    using Launcher = int(const void*, size_t, const void*, size_t, const void*, size_t, const void*,
+                         void*, int, int, int, int, void*);
+    const auto& a = images.inputs[0];
+    const auto& b = images.outputs[0];
+    return function_in<Launcher>(library, "emitted_from_step")(
+        a.data, a.row_pitch, images.inputs[1].data, 200, b.data, b.row_pitch,
+        images.outputs[1].data, nullptr, a.size.width, a.size.height, 1, 5, stream);
+  }
+};
+
+TEST(Emit, CompilesWithImagesOfEveryShape) {
+  if (nvcc().empty()) GTEST_SKIP() << "no nvcc";
+  EmittedShapes shapes(Job{{64, 8}});
+  ASSERT_NO_FATAL_FAILURE(shapes.build("", "--fmad=false"));
+  EXPECT_THAT(shapes.source, HasSubstr("const float* in_t, size_t length_t"));
+  EXPECT_EQ(function_in<size_t(int, int, int)>(shapes.library, "emitted_stage_bytes")(64, 8, 1),
+            kernel::tallies_bytes);
 }
 
 TEST(Emit, WritesOneFileThatIncludesNoneOfOurs) {
@@ -216,6 +250,17 @@ TEST_F(GpuEmit, GivesTheSameBitsUnderTheDefaultsOfNvcc) {
     const auto found = stream.download(addresses[i], memory[i].size());
     EXPECT_EQ(compare_on_host(workload, workload.buffers[i], found).reason, "");
   }
+}
+
+TEST_F(GpuEmit, RunsImagesOfEveryShape) {
+  if (nvcc().empty()) GTEST_SKIP() << "no nvcc";
+  const Job job{{301, 77}, 1, full_alignment, true};
+  EmittedShapes shapes(job);
+  ASSERT_NO_FATAL_FAILURE(shapes.build("", "--fmad=false"));
+  use_gpu(0);
+  const Images images(shapes.problem.pipeline(), job);
+  ASSERT_EQ(shapes.launch(images, images.stream.get()), 0);
+  EXPECT_EQ(images.fault(), "");
 }
 
 TEST_F(GpuEmit, RunsAProgramOnMemoryThatItBorrows) {

@@ -4,6 +4,7 @@
 #include <thread>
 
 #include <future>
+#include "base/json.hpp"
 #include "base/process.hpp"
 #include "cuda/device.hpp"
 #include "image/array.hpp"
@@ -53,6 +54,48 @@ TEST_F(GpuLaunch, TakesChannelsFromTheViews) {
   const Images images("gaussian3", {{21, 6}, 1, 1}, {.channels = 3});
   images.launch(plain("gaussian3"));
   EXPECT_EQ(images.fault(), "");
+}
+
+TEST_F(GpuLaunch, TakesImagesOfEveryShape) {
+  for (const auto* name : {"demosaic", "pyramid_down"})
+    EXPECT_EQ(fault_of(library_.stencil(name), {{37, 5, 2}, 1, 1, true}), "");
+  const auto config = stencil_config(R"json(
+      "Inputs": [{"Name": "u", "Type": "float", "Channels": 5, "Layout": "planar"}, {"Name": "k", "Type": "float", "Axes": "yz"}],
+      "Tables": [{"Name": "pulse", "Type": "float", "Length": 9}], "Steps": 3,
+      "Outputs": [{"Name": "v", "Type": "float", "Layout": "planar", "Feeds": "u", "Expression": "u(1, 0, -1) * k(0, 1, 0) + pulse[step]"}],
+      "Reductions": [{"Name": "norm", "Op": "sum", "Expression": "u(0, 0, 0) ** 2"}])json");
+  const auto stencil = library_.stencil(to_text(*config.document));
+  const Images images(Pipeline(read_stencil(config, {.first_step = 4})), {{9, 4, 3}, 3, 4, true});
+  stencil.launch_with(images.inputs, images.outputs, images.stream.get(), {}, {.first_step = 4});
+  EXPECT_EQ(images.fault(), "");
+
+  EXPECT_EQ(stencil.shape("k", {9, 4, 3}).size, (Size{4, 3}));
+  const auto error_with = [&](std::size_t slot, const std::function<void(View&)>& change) {
+    auto views = images.inputs;
+    views.insert(views.end(), images.outputs.begin(), images.outputs.end());
+    change(views[slot]);
+    return error_of([&] { stencil.launch({views.data(), 3}, {views.data() + 3, 2}); });
+  };
+  EXPECT_THAT(error_with(0, [](View& view) { view.channels = 4; }),
+              HasSubstr("'u' has 4 channel(s), not 5"));
+  EXPECT_THAT(error_with(1,
+                         [](View& view) {
+                           view.size = {3, 4};
+                         }),
+              HasSubstr("'k' is 3x4, but must be 4x3"));
+  EXPECT_THAT(error_with(2,
+                         [](View& view) {
+                           view.size = {3, 3};
+                         }),
+              HasSubstr("the table 'pulse' is 3x3"));
+  EXPECT_THAT(error_with(4, [](View& view) { view.size = {1}; }),
+              HasSubstr("a value for each of 3 step(s)"));
+  EXPECT_THAT(error_with(3,
+                         [&](View& view) {
+                           view.data = static_cast<const char*>(images.inputs[0].data) +
+                                       4 * 12 * view.row_pitch;
+                         }),
+              HasSubstr("overlaps the input 'u'"));
 }
 
 TEST_F(GpuLaunch, WritesOneHalfOfAnImageFromTheOther) {

@@ -215,10 +215,10 @@ TEST_F(LibraryTest, NamesWhatIsWrongWithAView) {
   EXPECT_THAT(error_with({spare, {4, 4}, 4}), HasSubstr("flipped or transposed"));
   EXPECT_THAT(error_with({spare, {4, 4}, 18}), HasSubstr("multiples of 4 bytes"));
   EXPECT_THAT(error_with({spare, {4, 4}, INT64_MAX}), HasSubstr("no GPU can hold"));
-  EXPECT_THAT(error_with({spare, {4, 5}}), HasSubstr("is 4x5, but the input 'u' is 4x4"));
+  EXPECT_THAT(error_with({spare, {4, 5}}), HasSubstr("is 4x5, but must be 4x4 in a job of 4x4"));
   EXPECT_THAT(error_with({spare, Type::int32, {4, 4}}), HasSubstr("must be float, not int32"));
   EXPECT_THAT(error_with({nullptr, Type::float32, {4, 4}}), HasSubstr("null pointer"));
-  EXPECT_THAT(error_with(View(spare, {4, 4}).with_channels(5)), HasSubstr("from 1 to 4"));
+  EXPECT_THAT(error_with(View(spare, {4, 4}).with_channels(65)), HasSubstr("from 1 to 64"));
   EXPECT_THAT(error_with({spare, {4, 4}}, {{}, 2, spare, 16}), HasSubstr("this job needs 256"));
   EXPECT_THAT(error_with({spare, {4, 4}}, {{}, 2, spare, 256}),
               HasSubstr("scratch memory overlaps"));

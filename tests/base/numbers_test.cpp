@@ -5,7 +5,7 @@
 #include "base/element.hpp"
 #include "support/support.hpp"
 #include "templates/half.cuh"
-#include "templates/real_math.cuh"
+#include "templates/trigonometry.cuh"
 
 namespace stenciltune::core {
 namespace {
@@ -54,6 +54,66 @@ void expect_special_values() {
 TEST(RealMath, ExpAndLogKnowTheirSpecialValues) {
   expect_special_values<float>();
   expect_special_values<double>();
+}
+
+/// Near 0, over many turns, at multiples of pi / 2, and at any magnitude.
+template <class Real>
+void expect_accurate_angles() {
+  std::mt19937_64 random(1);
+  std::uniform_real_distribution<double> unit(-1, 1);
+  const auto any = [&](int i) {
+    if (i % 4 == 3) return static_cast<Real>(static_cast<double>(random() % 30'000) * M_PI_2);
+    const int most = std::numeric_limits<Real>::max_exponent - 1;
+    const int power =
+        i % 4 == 0 ? 1
+                   : static_cast<int>(i % 4 == 1 ? random() % 34 : random() % (2UL * most) - most);
+    return static_cast<Real>(std::ldexp(unit(random), power));
+  };
+  std::array<double, 4> worst{};
+  for (int i = 0; i < 200'000; ++i) {
+    const Real a = any(i);
+    const Real b = any(i + i / 4 % 2);
+    const long double wide = a;
+    const std::array off{units_off(kernel::real_sin(a), std::sin(wide)),
+                         units_off(kernel::real_cos(a), std::cos(wide)),
+                         units_off(kernel::real_tanh(a), std::tanh(wide)),
+                         units_off(kernel::real_atan2(a, b), std::atan2(wide, b))};
+    for (std::size_t f = 0; f < off.size(); ++f) worst[f] = off[f] <= worst[f] ? worst[f] : off[f];
+  }
+  EXPECT_THAT(worst, testing::Each(testing::Lt(3)));
+}
+
+TEST(RealMath, AnglesAreWithinThreeUnitsInTheLastPlace) {
+  expect_accurate_angles<float>();
+  expect_accurate_angles<double>();
+}
+
+TEST(RealMath, AnglesKnowTheirSpecialValues) {
+  const auto text = [](float value) {
+    return std::isnan(value) ? "nan" : fmt::format("{}", value);
+  };
+  const std::array values{0.0F, -0.0F, 3e38F, -3e38F, INFINITY, -INFINITY, NAN};
+  for (const float a : values) {
+    EXPECT_EQ(text(kernel::real_tanh(a)), text(std::tanh(a)));
+    for (const float b : values)
+      EXPECT_EQ(text(kernel::real_atan2(a, b)), text(std::atan2(a, b))) << a << " " << b;
+    if (std::fabs(a) == 3e38F) continue;
+    EXPECT_EQ(text(kernel::real_sin(a)), text(std::sin(a)));
+    EXPECT_EQ(text(kernel::real_cos(a)), text(std::cos(a)));
+  }
+}
+
+TEST(Bfloat16, RoundsOnceToNearestEven) {
+  const auto rounded = [](double value) { return rounded_to(ElementType::bfloat16, value); };
+  for (const double sign : {1, -1}) {
+    EXPECT_EQ(rounded(sign * 257), sign * 256);
+    EXPECT_EQ(rounded(sign * 259), sign * 260);
+    EXPECT_EQ(rounded(sign * (257 + 1e-9)), sign * 258);
+    EXPECT_EQ(rounded(sign * (259 - 1e-9)), sign * 258);
+    EXPECT_EQ(rounded(sign * 1e39), sign * HUGE_VAL);
+    EXPECT_EQ(std::signbit(rounded(sign * 1e-300)), sign < 0);
+  }
+  EXPECT_TRUE(std::isnan(rounded(NAN)));
 }
 
 TEST(Half, EveryValueConvertsExactlyAndEveryMidpointRoundsToEven) {

@@ -195,7 +195,8 @@ TEST_F(CoreCommands, RunRefusesImagesThatDoNotSuitAndWritesNothing) {
   for (const auto& [flags, cause] : std::vector<std::pair<std::string, std::string>>{
            {"gaussian3 --in @deep.png", "deep.png: holds uint16, but the input 'src' is uint8"},
            {"gaussian3 --in @rgb.npy", "say which with --channels 3 or --channels 1"},
-           {"gaussian3_rgbx --in @rgb.npy", "has shape (1, 2, 3), but the stencil has 4 channels"},
+           {"gaussian3_rgbx --in @rgb.npy",
+            "has shape (1, 2, 3), but the input 'src' takes [z,] y, x, channel, with 4 channels"},
            {"gaussian3 --in @absent.png", "absent.png: cannot be read"},
            {"gaussian3 --in @rgb.npy --channels 3 --set use_shmen=1", "did you mean 'use_shmem'?"},
            {"gaussian3 --in source=@rgb.npy", "write NAME=FILE"},

@@ -71,7 +71,7 @@ class Place {
 
 TEST(PlantedFault, InAPassFailsThePropertyTest) {
   int failures = 0;
-  for (const auto seed : case_seeds(cases_of_forms / 10))
+  for (const auto seed : case_seeds(cases_of_forms / 4))
     failures += fault_in_forms(random_case(seed), seed).empty() ? 0 : 1;
   EXPECT_GE(failures, 2);
 }
@@ -84,7 +84,7 @@ TEST(PlantedFault, InAPassIsNotEmitted) {
               testing::AllOf(HasSubstr("warning: the plain kernel is used"),
                              HasSubstr("please report it"), HasSubstr("match: fallback")));
   EXPECT_THAT(read_file(place.file("out.cu"), 1 << 20),
-              HasSubstr("  plain<Stencil, Policy>(launch);"));
+              HasSubstr("  plain<Stencil, Policy>(launch, totals);"));
 }
 
 TEST(PlantedFault, InAPassIsToldToACallerInC) {

@@ -83,11 +83,11 @@ TEST(NpyFile, EveryLayoutThatNumPyWritesIsRead) {
   EXPECT_EQ(reading_of(npy_of("'>i2'", "(2,)", "\1\2\xff\xfe")), "int16 2: 258 -2");
   EXPECT_EQ(reading_of(npy_of("'<f2'", "(1, 1)", "\0\x3e"s, "False", 2)), "half 1x1: 1.5");
   EXPECT_EQ(reading_of(npy_of("'>f4'", "(1, 1)", "\xc0\x20\0\0"s, "False", 3)), "float 1x1: -2.5");
-  EXPECT_EQ(reading_of(npy_of("'|b1'", "(1, 2)", "\1\0"s)), "uint8 1x2: 1 0");
+  EXPECT_EQ(reading_of(npy_of("'|b1'", "(1, 2)", "\1\0"s)), "bool 1x2: 1 0");
 }
 
 TEST(NpyFile, WhatIsNoImageIsRefusedByName) {
-  EXPECT_THAT(reading_of(npy_of("'<i8'", "(1,)", "12345678")), HasSubstr("its type 'int64'"));
+  EXPECT_THAT(reading_of(npy_of("'<u8'", "(1,)", "12345678")), HasSubstr("its type 'uint64'"));
   EXPECT_THAT(reading_of(npy_of("'|O'", "(1,)", "12345678")), HasSubstr("its type 'O'"));
   EXPECT_THAT(reading_of(npy_of("[('a', '|u1')]", "(1,)", "1")), HasSubstr("holds records"));
   EXPECT_THAT(reading_of(npy_of("'|u1'", "(0, 3)", "")), HasSubstr("an extent of 0"));

@@ -97,8 +97,8 @@ TEST(TiffFile, DamageAndOtherTypesAreRefused) {
   EXPECT_THAT(reading_of(stack.substr(0, stack.size() - 60)), HasSubstr("is a damaged TIFF"));
   EXPECT_THAT(reading_of(tiff_of({{{{TIFFTAG_ROWSPERSTRIP, 1}}, {"123"}}})),
               HasSubstr("is a damaged TIFF"));
-  EXPECT_THAT(reading_of(tiff_of({{{{TIFFTAG_BITSPERSAMPLE, 32}}, {std::string(24, 'a')}}})),
-              HasSubstr("32-bit unsigned samples"));
+  EXPECT_THAT(reading_of(tiff_of({{{{TIFFTAG_BITSPERSAMPLE, 64}}, {std::string(48, 'a')}}})),
+              HasSubstr("64-bit unsigned samples"));
   EXPECT_THAT(error_of([] { empty_picture(ElementType::uint16, 1 << 16, 1 << 16, 1, 5); }),
               HasSubstr("the limit of 32 GiB"));
 }

@@ -45,6 +45,7 @@ class MockArray:
         return self
 
     uint8, int16, float32, float64 = np.uint8, np.int16, np.float32, np.float64
+    int64, bool = np.int64, np.bool_
 
     def zeros(self, shape, dtype, device):
         return MockArray.of(np.zeros(shape, dtype))

@@ -44,6 +44,32 @@ TEST(Property, RandomCasesUseEveryParameter) {
   for (const auto& [name, count] : uses) EXPECT_GE(count, 5) << name;
 }
 
+TEST(Property, RandomCasesUseEveryShape) {
+  std::map<std::string_view, int> uses;
+  for (std::uint64_t seed = 0; seed < 1000; ++seed) {
+    const auto tested = random_case(seed);
+    const auto& [group, policy] = tested.schedule.back();
+    const auto& kernel = group->stencil;
+    const auto has = [](const std::vector<ImageSpec>& images, const auto& test) {
+      return std::ranges::any_of(images, test) ? 1 : 0;
+    };
+    const auto is_strided = [](const ImageSpec& image) { return image.sampling.is_strided(); };
+    const auto is_spread = [](const ImageSpec& image) { return image.sampling.elements > 1; };
+    uses["finer input"] += has(kernel.inputs, is_strided);
+    uses["half grid"] += has(kernel.outputs, is_strided);
+    uses["fused with channels"] += group->fuses(policy) ? has(kernel.inputs, is_spread) : 0;
+    uses["planes"] += kernel.planes > 1 ? 1 : 0;
+    uses["missing axis"] +=
+        has(kernel.inputs, [](const ImageSpec& image) { return !image.has_all_axes(); });
+    uses["table"] += has(kernel.looked_up, &ImageSpec::is_table);
+    uses["gather"] += has(kernel.looked_up, std::not_fn(&ImageSpec::is_table));
+    uses["reduction"] += kernel.reduction_count() > 0 ? 1 : 0;
+    uses["reduction of fused steps"] +=
+        kernel.reduction_count() > 0 && policy.fused_steps > 1 ? 1 : 0;
+  }
+  for (const auto& [name, count] : uses) EXPECT_GE(count, 4) << name;
+}
+
 TEST(Property, RandomKernelsGiveTheReferencesBitsOnTheEmulator) {
   const auto seeds = case_seeds(48);
   parallel_for(seeds.size(),
@@ -82,9 +108,9 @@ TEST(Property, LateHalosGiveTheReferencesBitsOnTheEmulator) {
 
 TEST(Property, FusedStepsRepeatEdgesOnTheEmulator) {
   expect_right_where([](const Group& group, const Policy& policy) {
+    if (policy.fused_steps == 1) return false;
     const auto& borders = group.stencil.inputs[0].borders;
-    return policy.fused_steps > 1 &&
-           (kernel::mirrors(borders[0].low) || kernel::mirrors(borders[1].high));
+    return (kernel::mirrors(borders[0].low) || kernel::mirrors(borders[1].high));
   });
 }
 

@@ -168,7 +168,8 @@ Pixels pixels_of(ElementType type, const Numbers& numbers) {
 }
 
 Workload workload_of(const ValueCase& tested, const StencilProblem& problem) {
-  Workload workload{tested.name, buffers_for(problem.pipeline(), problem.job(tested.size))};
+  Workload workload{tested.name,
+                    buffers_for(problem.pipeline(), problem.stencil(), problem.job(tested.size))};
   auto buffer = workload.buffers.begin();
   for (const auto& input : tested.inputs) {
     buffer->contents = laid_out(*buffer, pixels_of(buffer->type, input));

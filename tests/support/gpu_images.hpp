@@ -17,16 +17,17 @@ class Images {
       : Images(Pipeline(read_stencil(load_config(name), overrides)), job) {}
 
   Images(const Pipeline& pipeline, const Job& job)
-      : workload_(workload_from_reference(pipeline, pipeline.stencil(), job, 1)) {
+      : workload_(workload_from_reference(pipeline, pipeline.stencil(), job, 0)) {
     std::erase_if(workload_.buffers, [](const Buffer& b) { return b.role == Role::scratch; });
     for (const auto& buffer : workload_.buffers) {
       const auto address = memory_.emplace_back(buffer.bytes).address();
       stream.upload(address, buffer.contents);
+      const auto& image = image_named(pipeline.stencil(), buffer.name);
       (buffer.role == Role::input ? inputs : outputs)
           .push_back(View(std::bit_cast<void*>(address + buffer.rows.offset),
-                          static_cast<Type>(buffer.type), job.size,
+                          static_cast<Type>(buffer.type), image.stored_size(job.size, job.steps),
                           static_cast<std::int64_t>(buffer.rows.pitch))
-                         .with_channels(pipeline.stencil().channels));
+                         .with_channels(image.shape().channels));
     }
   }
 

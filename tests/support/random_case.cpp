@@ -22,7 +22,8 @@ int any_value(Dice& dice, const PolicyField& field) {
 }
 
 /// Values under which the templates' techniques apply, as they seldom do to any others.
-std::map<std::string_view, int> likely_values(Dice& dice, const Stencil& stencil) {
+std::map<std::string_view, int> likely_values(Dice& dice, const Pipeline& pipeline) {
+  const auto& stencil = pipeline.group(0, 0, 1).stencil;
   const int splits = dice.between(0, 1);
   return {
       {"block_size_x", stencil.dimensions == 3 ? 32 : dice.pick<int>({32, 64})},
@@ -39,7 +40,7 @@ std::map<std::string_view, int> likely_values(Dice& dice, const Stencil& stencil
       {"tile_size_z", 1},
       {"use_registers", 1},
       {"use_shmem", dice.chance(6) ? 1 : 0},
-      {"fused_steps", dice.between(1, stencil.stages.empty() ? 4 : 2)},
+      {"fused_steps", dice.between(1, pipeline.has_cuts() ? 2 : 4)},
       {"fused_levels", dice.between(2, 6)},
       {"strip_length", dice.chance(2) ? 0 : dice.between(1, 9)},
       {"queued_tiles", dice.between(0, 2)},
@@ -48,8 +49,8 @@ std::map<std::string_view, int> likely_values(Dice& dice, const Stencil& stencil
 }
 
 /// Every parameter is drawn from its declaration, so a new one needs no line here.
-Policy random_policy(Dice& dice, const Stencil& stencil) {
-  const auto likely = likely_values(dice, stencil);
+Policy random_policy(Dice& dice, const Pipeline& pipeline) {
+  const auto likely = likely_values(dice, pipeline);
   Policy policy;
   for (const auto& field : policy_fields()) {
     const auto found = likely.find(field.name);
@@ -59,27 +60,19 @@ Policy random_policy(Dice& dice, const Stencil& stencil) {
   return policy;
 }
 
-/// Some groups get a policy of their own, and so the cut is uneven.
-Schedule random_schedule(Dice& dice, const Pipeline& pipeline, const Job& job) {
-  Wishes wishes{random_policy(dice, pipeline.stencil())};
-  for (int group = 0; pipeline.has_cuts() && group < 4; ++group) {
-    if (!dice.chance(3)) continue;
-    wishes.by_group[group] = to_configuration(random_policy(dice, pipeline.stencil()), true);
-    wishes.by_group[group].erase("inline_stages");
-  }
-  return schedule_for(pipeline, wishes, job);
-}
-
 std::int64_t operations_of(const Schedule& schedule) {
   std::int64_t sum = 0;
   for (const auto& [group, policy] : schedule) sum += demand_of(*group, policy).unrolled_operations;
   return sum;
 }
 
-std::vector<Job> random_jobs(Dice& dice, const Stencil& stencil, const Policy& policy,
+std::vector<Job> random_jobs(Dice& dice, const Stencil& stencil, const ScheduledGroup& last,
                              int alignment) {
+  const auto& [group, policy] = last;
+  const int pixels_a_cell = group->stencil.grid[0] < 0 ? 2 : 1;
   const int warp_width =
-      32 * policy.tile_size_x / (policy.split_channels != 0 ? stencil.channels : 1);
+      std::max(4, 32 * pixels_a_cell * policy.tile_size_x /
+                      (policy.split_channels != 0 ? group->stencil.channels : 1));
   std::vector<Job> jobs;
   for (const int width :
        {dice.between(1, 9), dice.between(10, 70), warp_width + dice.between(-3, 40)}) {
@@ -92,18 +85,31 @@ std::vector<Job> random_jobs(Dice& dice, const Stencil& stencil, const Policy& p
 
 }  // namespace
 
+Schedule random_schedule(Dice& dice, const Pipeline& pipeline, const Job& job) {
+  Wishes wishes{random_policy(dice, pipeline)};
+  for (int group = 0; pipeline.has_cuts() && group < 4; ++group) {
+    if (!dice.chance(3)) continue;
+    wishes.by_group[group] = to_configuration(random_policy(dice, pipeline), true);
+    wishes.by_group[group].erase("inline_stages");
+  }
+  return schedule_for(pipeline, wishes, job);
+}
+
 RandomCase random_case(std::uint64_t seed) {
   const bool is_default = seed % 8 == 1;
   const bool has_stages = seed % 5 >= 3;
+  const bool has_shapes = seed / 8 % 2 == 1;
   // Keeps compilations short.
   const std::int64_t max_operations =
-      is_default ? 4000 : (seed % 4 == 0 || has_stages ? 1000 : 400);
+      is_default ? 4000 : (seed % 4 == 0 || has_stages || has_shapes ? 1000 : 400);
   Dice dice(seed);
   while (true) {
-    const auto text = random_stencil(dice, has_stages);
+    const auto text = random_stencil(dice, has_stages, has_shapes);
     std::shared_ptr<const StencilProblem> problem;
     try {
-      problem = std::make_shared<StencilProblem>(parse_config(text, "random.json"));
+      problem = std::make_shared<StencilProblem>(
+          parse_config(text, "random.json"),
+          Overrides{.first_step = dice.chance(4) ? dice.between(1, 9) : 0});
     } catch (const Error&) {
       continue;
     }
@@ -121,7 +127,7 @@ RandomCase random_case(std::uint64_t seed) {
       const auto configuration = to_configuration(pipeline, schedule, job);
       return {fmt::format("seed {}: {}\n{}", seed, text, to_string(configuration)), problem,
               configuration, schedule,
-              random_jobs(dice, problem->stencil(), schedule.back().policy, job.alignment)};
+              random_jobs(dice, problem->stencil(), schedule.back(), job.alignment)};
     }
   }
 }

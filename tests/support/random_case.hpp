@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "stencil/stencil_problem.hpp"
+#include "support/dice.hpp"
 
 namespace stenciltune::core {
 
@@ -15,7 +16,11 @@ struct RandomCase {
   std::vector<Job> jobs;  ///< The same kernels serve them all.
 };
 
-/// One seed in eight gives the default configuration, and two in five a program of stages.
+/// Some groups get a policy of their own, and so the cut is uneven.
+Schedule random_schedule(Dice& dice, const Pipeline& pipeline, const Job& job);
+
+/// One seed in eight gives the default configuration, two in five a program of stages, and half
+/// images of different shapes.
 RandomCase random_case(std::uint64_t seed);
 
 /// Evaluates the forms of the case's configuration, the default one and the plain one, with no

@@ -2,19 +2,27 @@
 
 #include <algorithm>
 
+#include <functional>
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "support/random_shapes.hpp"
 
 namespace stenciltune::core {
 namespace {
 
 class StencilMaker {
  public:
-  StencilMaker(Dice& dice, bool has_stages)
-      : dice_(dice), has_stages_(has_stages), is_3d_(chance(5)), has_feeds_(chance(3)) {}
+  StencilMaker(Dice& dice, bool has_stages, bool has_shapes)
+      : dice_(dice),
+        has_stages_(has_stages),
+        has_shapes_(has_shapes),
+        is_3d_(chance(5)),
+        has_feeds_(chance(3)),
+        shapes_(dice, has_shapes, is_3d_) {}
 
   std::string text() {
-    const Words members{borders(), inputs(), arguments(), lets(), stages(), outputs(), options()};
+    const Words members{borders(), inputs(),  tables(),     arguments(), lets(),
+                        stages(),  outputs(), reductions(), options()};
     return R"({"Stencil": {)" + join(members, ",\n  ") + "}}";
   }
 
@@ -28,21 +36,36 @@ class StencilMaker {
 
   std::string any_type() {
     return pick({"uint8", "uint8", "uint8", "int8", "uint16", "int16", "int32", "half", "float",
-                 "float", "double"});
+                 "float", "double", "uint8", "float", "bool", "uint32", "bfloat16"});
   }
-  std::string like_the_first_type() { return chance(3) ? any_type() : types_[0]; }
+  std::string like_the_first_type() { return chance(3) ? any_type() : images_[0].type; }
 
   std::string inputs() {
-    types_ = {any_type()};
-    for (int more = dice_.pick<int>({0, 0, 0, 1, 1, 2}); more > 0; --more)
-      types_.push_back(like_the_first_type());
     Words items;
-    for (const auto& type : types_) {
-      images_.push_back(fmt::format("in{}", items.size()));
-      items.push_back(
-          fmt::format(R"({{"Name": "{}", "Type": "{}"{}}})", images_.back(), type, own_borders()));
+    for (int count = dice_.pick<int>({1, 1, has_shapes_ ? 2 : 1, 2, 2, 3}); count > 0; --count) {
+      const auto type = items.empty() ? any_type() : like_the_first_type();
+      images_.push_back(shapes_.input(fmt::format("in{}", items.size()), type, items.empty()));
+      items.push_back("{" + images_.back().keys(true) + own_borders() + "}");
     }
+    inputs_ = images_;
     return list("Inputs", items);
+  }
+
+  std::string tables() {
+    if (!has_shapes_) return list("Tables", {});
+    const auto type = any_type();
+    return list("Tables", {fmt::format(R"({{"Name": "t", "Type": "{}", "Length": {}}})", type,
+                                       dice_.pick<int>({1, 7, 256}))});
+  }
+
+  /// One expression for all of an image's channels, or now and then a list.
+  std::string expression_for(const RandomImage& image, const std::function<std::string()>& make) {
+    if (channels_ != image.channels && shapes_.mixes_channels()) shared_.clear();
+    channels_ = image.channels;
+    if (!shapes_.mixes_channels() || image.channels > 4 || chance(2)) return make();
+    Words items(image.channels);
+    for (auto& item : items) item = make();
+    return "[" + join(items, ", ") + "]";
   }
 
   std::string numbers(int count, int least, int most, const char* fraction = "") {
@@ -84,17 +107,18 @@ class StencilMaker {
   std::string stages() {
     Words items;
     for (int count = has_stages_ ? between(1, 5) : 0; count > 0; --count) {
-      const Words sources{image(), image()};
-      const auto value =
-          chance(4)
-              ? fmt::format(fmt::runtime(pick({"{}(0, 0) * {}(0, 0)", "{}(0, 0) - {}(0, 0) + y",
-                                               "max({}(0, 0), {}(0, 0)) + 1"})),
-                            sources[0], sources[1])
-              : expression(chance(3) ? 1 : 0);
-      const auto type = chance(2) ? "" : fmt::format(R"(, "Type": "{}")", like_the_first_type());
-      images_.push_back(fmt::format("stage{}", items.size()));
-      items.push_back(fmt::format(R"({{"Name": "{}", "Expression": "{}"{}{}}})", images_.back(),
-                                  value, type, own_borders()));
+      const auto stage = shapes_.computed(fmt::format("stage{}", items.size()),
+                                          chance(2) ? "" : like_the_first_type());
+      const auto value = expression_for(stage, [&] {
+        const Words sources{image(), image()};
+        if (!chance(4)) return expression(chance(3) ? 1 : 0);
+        return fmt::format(fmt::runtime(pick({"{}(0, 0) * {}(0, 0)", "{}(0, 0) - {}(0, 0) + y",
+                                              "max({}(0, 0), {}(0, 0)) + 1"})),
+                           sources[0], sources[1]);
+      });
+      images_.push_back(stage);
+      items.push_back(
+          fmt::format(R"({{{}, "Expression": "{}"{}}})", stage.keys(false), value, own_borders()));
       if (chance(2)) shared_.clear();
     }
     if (chance(2)) std::reverse(items.begin(), items.end());
@@ -103,26 +127,40 @@ class StencilMaker {
 
   /// An output may be a term of a later one, or of an earlier one.
   std::string outputs() {
-    Words values(dice_.pick<int>({1, 1, 1, 2, 2, 3}));
-    for (auto& value : values) {
-      value = expression(between(0, has_stages_ ? 1 : 2));
-      shared_.push_back("(" + value + ")");
-    }
-    if (chance(2)) std::reverse(values.begin(), values.end());
-    if (is_3d_) values[0] += " + in0(0, 0, 0)";
     const auto first_fed = static_cast<std::size_t>(between(0, 2));
     Words items;
-    for (const auto& value : values) {
-      const auto fed = (first_fed + items.size()) % types_.size();
-      const bool feeds =
-          has_feeds_ && items.size() < types_.size() && (items.empty() || !chance(4));
-      const auto type = feeds ? types_[fed] : like_the_first_type();
-      items.push_back(fmt::format(R"({{"Name": "out{}", "Type": "{}", "Expression": "{}"{}}})",
-                                  items.size(), type, value,
-                                  feeds ? fmt::format(R"(, "Feeds": "in{}")", fed) : ""));
+    for (int count = dice_.pick<int>({1, 1, 1, 2, 2, 3}); count > 0; --count) {
+      const auto& fed = inputs_[(first_fed + items.size()) % inputs_.size()];
+      const bool feeds = has_feeds_ && items.size() < inputs_.size() && fed.axes.empty() &&
+                         (items.empty() || !chance(4));
+      auto output = feeds ? fed : shapes_.computed("", like_the_first_type());
+      output.name = fmt::format("out{}", items.size());
+      const auto value = expression_for(output, [&] {
+        const auto own = "(" + expression(between(0, has_stages_ || has_shapes_ ? 1 : 2)) + ")";
+        shared_.push_back(own);
+        return is_3d_ && items.empty() ? own + " + in0[0](0, 0, 0)" : own;
+      });
+      items.push_back(fmt::format(R"({{{}, "Expression": "{}"{}}})", output.keys(true), value,
+                                  feeds ? fmt::format(R"(, "Feeds": "{}")", fed.name) : ""));
     }
+    if (chance(2)) std::reverse(items.begin(), items.end());
     return list("Outputs", items);
   }
+
+  std::string reductions() {
+    Words items;
+    for (int count = has_shapes_ && chance(3) ? between(1, 2) : 0; count > 0; --count) {
+      const Words parts{
+          pick({"sum", "sum", "min", "max"}),
+          expression_for({"", "", shapes_.channels()}, [&] { return expression(between(0, 1)); })};
+      items.push_back(fmt::format(R"({{"Name": "total{}", "Op": "{}", "Expression": "{}"}})",
+                                  items.size(), parts[0], parts[1]));
+    }
+    return list("Reductions", items);
+  }
+
+  /// A bool has only the first two.
+  int any_border_value() { return between(0, chance(3) ? 1 : 100); }
 
   std::string sides() {
     const Words choices{"constant", "replicate", "reflect", "reflect101"};
@@ -133,7 +171,8 @@ class StencilMaker {
   std::string borders() {
     Words items(is_3d_ ? 3 : 2);
     for (auto& item : items)
-      item = pick({R"("wrap")", R"("interior")", sides(), sides(), sides(), sides()});
+      item = pick({R"("wrap")", shapes_.has_scales() ? sides() : R"("interior")", sides(), sides(),
+                   sides(), sides()});
     if (chance(3)) std::fill(items.begin(), items.end(), std::string(items[0]));
     for (const auto& item : items) {
       is_interior_.push_back(item == R"("interior")");
@@ -150,19 +189,38 @@ class StencilMaker {
       items[axis] = wraps_[axis] != chance(8) ? R"("wrap")" : sides();
       if (is_interior_[axis]) items[axis] = R"("interior")";
     }
-    return fmt::format(R"(, {}, "BorderValue": {})", list("Border", items), between(0, 100));
+    return fmt::format(R"(, {}, "BorderValue": {})", list("Border", items), any_border_value());
   }
 
   std::string options() {
-    const int channels = chance(2) ? 1 : between(2, 4);
-    const int border_value = between(0, 100);
-    return fmt::format(R"("Channels": {}, "BorderValue": {}{})", channels, border_value,
+    const int border_value = any_border_value();
+    return fmt::format(R"("Channels": {}, "BorderValue": {}{})", shapes_.channels(), border_value,
                        pick({R"(, "ComputeType": "float")", R"(, "ComputeType": "double")", "", "",
                              "", "", "", "", "", ""}));
   }
 
   /// Often the latest stage, so that chains form.
-  std::string image() { return has_stages_ && !chance(3) ? images_.back() : pick(images_); }
+  std::string image() {
+    const auto source = has_stages_ && !chance(3) ? images_.back() : dice_.pick(images_);
+    if (source.channels == 1 || (source.channels == channels_ && !(has_shapes_ && chance(8))))
+      return source.name;
+    if (chance(8)) return fmt::format("{}[(channel + 1) % {}]", source.name, source.channels);
+    return fmt::format("{}[{}]", source.name, between(0, source.channels - 1));
+  }
+
+  /// What is looked up by the data, or depends on the channel or on a cell's parity.
+  std::string shaped_leaf(const std::string& source) {
+    const auto index = fmt::format(fmt::runtime(pick({"int({}(0, 0))", "int({}(1, 0)) % 9 - 1",
+                                                      "x - 2", "y", "step", "channel"})),
+                                   source);
+    const Words others{image(), image()};
+    return fmt::format(
+        fmt::runtime(pick({"t[{0}]", "t[{0}]", "[3, -1, 4, 1, 5][{0}]", "[0.5, 2, 7.25, 1][{0}]",
+                           "k[1][{0}]", "g[{0}]", "k[{0}][2]", "[{1}(0, 0), {2}(0, 1), 3][{0}]",
+                           "{1}(0, 0) + channel", "{1}(1, 0) if x % 2 else {2}(0, -1)",
+                           "{1}(0, 0) * ((x + y) & 1)", "width + {1}(0, 0)"})),
+        index, others[0], others[1]);
+  }
 
   std::string weights(int depth, bool are_real) {
     const int length = between(1, is_3d_ ? 3 : 4);
@@ -207,6 +265,7 @@ class StencilMaker {
   std::string leaf() {
     if (!shared_.empty() && chance(2)) return pick(shared_);
     const auto source = image();
+    if (has_shapes_ && chance(4)) return "(" + shaped_leaf(source) + ")";
     switch (between(0, 13)) {
       case 0: return fmt::format("correlate({}, {})", source, weights(is_3d_ ? 3 : 2, chance(4)));
       case 1: {
@@ -219,7 +278,9 @@ class StencilMaker {
         const Words parts{pick({"min", "max"}), window(false)};
         return fmt::format("{}({})", parts[0], parts[1]);
       }
-      case 5: return "median(" + window(true) + ")";
+      case 5:
+        return chance(4) ? "sorted(" + window(false) + pick({")[0]", ")[1]", ")[-2]"})
+                         : "median(" + window(!chance(4)) + ")";
       case 6:
         return pick({"x % 7", "y", "z + step", "width - height + depth", "3", "0.5", "k[1][2]",
                      "g[2]", "s"});
@@ -269,7 +330,15 @@ class StencilMaker {
                                  "floor({0})",
                                  "round(({0}) / 2)",
                                  "fma({0}, {1}, {2})",
-                                 "median({0}, {1}, {2})"});
+                                 "median({0}, {1}, {2})",
+                                 "sin({0})",
+                                 "cos({0})",
+                                 "tanh(({0}) / 50)",
+                                 "atan2({0}, {1})",
+                                 "trunc(({0}) / 3)",
+                                 "int({0})",
+                                 "pi if isnan({0}) else ({1})",
+                                 "min(inf, {0})"});
     const Words parts{expression(depth - 1), expression(depth - 1), leaf()};
     auto value = fmt::format(fmt::runtime(form), parts[0], parts[1], parts[2]);
     if (chance(4)) shared_.push_back("(" + value + ")");
@@ -278,19 +347,22 @@ class StencilMaker {
 
   Dice& dice_;
   bool has_stages_;
+  bool has_shapes_;
   bool is_3d_;
   bool has_feeds_;
-  std::vector<bool> is_interior_;  ///< By axis, as is the next.
+  RandomShapes shapes_;
+  int channels_ = shapes_.channels();  ///< Of the image whose expression is being made.
+  std::vector<bool> is_interior_;      ///< By axis, as is the next.
   std::vector<bool> wraps_;
-  Words types_;
-  Words images_;  ///< That can be read so far.
-  Words shared_;  ///< Values that later expressions use again.
+  std::vector<RandomImage> inputs_;
+  std::vector<RandomImage> images_;  ///< That can be read so far.
+  Words shared_;                     ///< Values that later expressions use again.
 };
 
 }  // namespace
 
-std::string random_stencil(Dice& dice, bool has_stages) {
-  return StencilMaker(dice, has_stages).text();
+std::string random_stencil(Dice& dice, bool has_stages, bool has_shapes) {
+  return StencilMaker(dice, has_stages, has_shapes).text();
 }
 
 }  // namespace stenciltune::core

@@ -5,6 +5,7 @@
 namespace stenciltune::core {
 
 /// A config's text. It may be one that is rightly refused, such as a shift of a float.
-std::string random_stencil(Dice& dice, bool has_stages);
+/// `has_shapes` adds channels, layouts, scales and axes of each image's own, tables and reductions.
+std::string random_stencil(Dice& dice, bool has_stages, bool has_shapes);
 
 }  // namespace stenciltune::core

@@ -103,13 +103,34 @@ std::vector<View> to_views(std::span<const stenciltune_view> given) {
   std::vector<View> views;
   views.reserve(given.size());
   for (const auto& view : given) {
-    if (static_cast<unsigned>(view.type) > STENCILTUNE_FLOAT64)
+    if (static_cast<unsigned>(view.type) > STENCILTUNE_BFLOAT16)
       core::refuse("{} is not a stenciltune_type", static_cast<int>(view.type));
     views.push_back(View(view.data, static_cast<Type>(view.type), to_size(view.size),
                          view.row_pitch, view.plane_pitch)
                         .with_channels(view.channels));
   }
   return views;
+}
+
+/// A struct that says its size must have at least the members of its first release.
+template <class Struct>
+void check_struct_size(const Struct& given, const char* name) {
+  if (given.struct_size < sizeof given)
+    core::refuse("{}->struct_size is {}; set it to the struct's sizeof", name, given.struct_size);
+}
+
+LaunchExtras to_extras(const stenciltune_launch_extras* given, const Description& description) {
+  if (given == nullptr) return {};
+  check_struct_size(*given, "extras");
+  LaunchExtras extras{.first_step = given->first_step};
+  if (given->size.width != 0) extras.size = to_size(given->size);
+  const auto* pitch = given->channel_pitches;
+  for (const auto* images : {&description.inputs, &description.outputs}) {
+    for (std::size_t i = 0; pitch != nullptr && i < images->size(); ++i, ++pitch) {
+      if (*pitch != 0) extras.channel_pitches[(*images)[i].name] = *pitch;
+    }
+  }
+  return extras;
 }
 
 Configuration::Value value_of(const stenciltune_parameter& parameter) {
@@ -216,6 +237,23 @@ stenciltune_status stenciltune_describe(const stenciltune_stencil* stencil,
   });
 }
 
+stenciltune_status stenciltune_shape_of(const stenciltune_stencil* stencil, const char* name,
+                                        const stenciltune_job* job, stenciltune_shape* shape) {
+  return guarded([&] {
+    check_struct_size(required(shape, "shape"), "shape");
+    const auto found =
+        stencil_of(stencil).shape(&required(name, "name"), size_of(job), options_of(job));
+    *shape = {shape->struct_size,
+              static_cast<stenciltune_shape_kind>(found.kind),
+              found.channels,
+              found.has_own_channels,
+              found.is_planar,
+              found.scale,
+              {found.axes[0], found.axes[1], found.axes[2]},
+              {found.size.width, found.size.height, found.size.depth}};
+  });
+}
+
 stenciltune_status stenciltune_best(const stenciltune_stencil* stencil, const stenciltune_job* job,
                                     stenciltune_match** match) {
   return guarded([&] {
@@ -264,6 +302,15 @@ stenciltune_status stenciltune_launch(const stenciltune_stencil* stencil,
                                       const stenciltune_view* inputs, size_t input_count,
                                       const stenciltune_view* outputs, size_t output_count,
                                       void* stream, const stenciltune_launch_options* options) {
+  return stenciltune_launch_with(stencil, inputs, input_count, outputs, output_count, stream,
+                                 options, nullptr);
+}
+
+stenciltune_status stenciltune_launch_with(const stenciltune_stencil* stencil,
+                                           const stenciltune_view* inputs, size_t input_count,
+                                           const stenciltune_view* outputs, size_t output_count,
+                                           void* stream, const stenciltune_launch_options* options,
+                                           const stenciltune_launch_extras* extras) {
   return guarded([&] {
     const auto given = or_default(options);
     LaunchOptions launch{{}, given.steps, given.scratch, given.scratch_bytes, given.wait != 0};
@@ -271,7 +318,8 @@ stenciltune_status stenciltune_launch(const stenciltune_stencil* stencil,
       const auto values = items(argument.values, argument.count, "an argument's values");
       launch.arguments[text(argument.name)].assign(values.begin(), values.end());
     }
-    stencil_of(stencil).launch(to_views(items(inputs, input_count, "inputs")),
-                               to_views(items(outputs, output_count, "outputs")), stream, launch);
+    stencil_of(stencil).launch_with(to_views(items(inputs, input_count, "inputs")),
+                                    to_views(items(outputs, output_count, "outputs")), stream,
+                                    launch, to_extras(extras, stencil_of(stencil).description()));
   });
 }

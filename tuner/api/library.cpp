@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <cmath>
 #include "api/state.hpp"
 #include "base/text.hpp"
 #include "runtime/context.hpp"
@@ -55,10 +56,14 @@ std::vector<int> alignments_of(const core::Stencil& stencil) {
   return alignments;
 }
 
-int channels_of(Views inputs, Views outputs) {
-  for (const auto& views : {inputs, outputs}) {
-    for (std::size_t i = 0; i < views.size(); ++i) {
-      if (views[i].channels != 0) return views[i].channels;
+/// What the first view says whose image has the stencil's channels.
+int channels_of(const core::Stencil& stencil, Views inputs, Views outputs) {
+  for (const auto& [views, images] :
+       {std::pair{inputs, &stencil.inputs}, {outputs, &stencil.outputs}}) {
+    for (std::size_t i = 0; i < std::min(views.size(), images->size()); ++i) {
+      const auto& image = (*images)[i];
+      if (views[i].channels != 0 && !image.has_own_channels && !image.is_reduction())
+        return views[i].channels;
     }
   }
   return 0;
@@ -109,6 +114,22 @@ void Library::reload() const { ++state_->generation; }
 
 const Description& Stencil::description() const { return state_->description(); }
 
+void Stencil::find_shape(const std::string& name, Size size, const JobOptions& job,
+                         Shape& shape) const {
+  const auto& variant = state_->variant(job.channels);
+  const auto& stencil = state_->launchable(variant).stencil();
+  const auto& image = core::image_named(stencil, name);
+  const auto own = image.shape();
+  const auto flat_kind = image.is_table() ? Shape::Kind::table : Shape::Kind::reduction;
+  shape.kind = own.is_flat() ? flat_kind : Shape::Kind::image;
+  shape.channels = own.channels;
+  shape.has_own_channels = image.has_own_channels || own.is_flat();
+  shape.is_planar = image.is_planar;
+  shape.scale = std::ldexp(1, own.scale[0]);
+  shape.axes = own.axes;
+  shape.size = image.stored_size(size, State::job(variant, size, job).steps);
+}
+
 Match Stencil::best(Size size, const JobOptions& job) const {
   const auto& variant = state_->variant(job.channels);
   const auto checked = State::job(variant, size, job);
@@ -148,8 +169,17 @@ void Stencil::prepare(Size size, const JobOptions& job) const {
 
 void Stencil::launch(Views inputs, Views outputs, void* stream,
                      const LaunchOptions& options) const {
-  const auto& variant = state_->variant(channels_of(inputs, outputs));
-  const core::BoundImages images(state_->launchable(variant).pipeline(), inputs, outputs, options);
+  launch_with(inputs, outputs, stream, options, {});
+}
+
+void Stencil::launch_with(Views inputs, Views outputs, void* stream, const LaunchOptions& options,
+                          const LaunchExtras& extras) const {
+  // Where the config fixes them, a view that disagrees gets an error with its own name.
+  const auto& own = state_->launchable(state_->variant(0)).stencil();
+  const auto& variant =
+      state_->variant(description().channels != 0 ? 0 : channels_of(own, inputs, outputs));
+  const core::BoundImages images(state_->launchable(variant).pipeline(), inputs, outputs, options,
+                                 extras);
   const core::ContextScope context(images.device(static_cast<CUstream>(stream)));
   state_->launcher(variant, images.job(), context.device())
       ->enqueue(images, static_cast<CUstream>(stream), options);
@@ -157,8 +187,8 @@ void Stencil::launch(Views inputs, Views outputs, void* stream,
 
 std::size_t Stencil::scratch_bytes(Size size, const JobOptions& job) const {
   const auto& variant = state_->variant(job.channels);
-  return core::ScratchLayout(state_->launchable(variant).pipeline(), State::job(variant, size, job))
-      .bytes();
+  return core::most_scratch_bytes(state_->launchable(variant).pipeline(),
+                                  State::job(variant, size, job));
 }
 
 Match Stencil::tune(Size size, const TuneOptions& options, const JobOptions& job) const {

@@ -23,7 +23,7 @@ Description describe(const core::Config& config, const core::StencilProblem* pro
     description.inputs.push_back({input.name, static_cast<Type>(input.type)});
   for (const auto& output : stencil.outputs) {
     description.outputs.push_back({output.name, static_cast<Type>(output.type)});
-    description.leaves_margin |= stencil.has_margin() && !output.feeds;
+    description.leaves_margin |= stencil.has_margin() && !output.feeds && !output.is_reduction();
   }
   for (const auto& argument : stencil.arguments)
     description.arguments.push_back({argument.name, argument.shape});
@@ -152,6 +152,7 @@ std::shared_ptr<const core::Launcher> Stencil::State::launcher(const Variant& va
                                                                const core::Job& job, int device) {
   return launchers_.get(key(variant, job, device), [&] {
     const auto& problem = launchable(variant);
+    core::check_size(problem.stencil(), job.size);
     const auto wanted = answer(variant, job, {}, device);
     const auto ready = core::KernelChecks(problem, library_->kernels, gpu(variant, {}, device), job)
                            .on_gpu(wanted->found, device);

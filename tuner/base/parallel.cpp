@@ -10,6 +10,7 @@
 namespace stenciltune::core {
 
 void parallel_for(std::size_t count, const std::function<void(std::size_t)>& work) {
+  if (count == 1) return work(0);
   std::atomic<std::size_t> next = 0;
   const auto take_turns = [&] {
     try {

@@ -7,8 +7,9 @@
 
 namespace stenciltune::core {
 
-/// Keeps a row's elements, with four channels and a halo, inside a 32-bit index.
 inline constexpr std::int64_t max_extent = std::int64_t{1} << 28;
+/// Keeps a row's elements, with a halo, inside a 32-bit index.
+inline constexpr std::int64_t max_row_elements = std::int64_t{1} << 30;
 inline constexpr std::int64_t max_cells = std::int64_t{1} << 40;
 
 /// Reads `W`, `WxH` or `WxHxD`.

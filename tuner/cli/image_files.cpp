@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <fmt/ranges.h>
 #include "base/error.hpp"
 #include "base/text.hpp"
 
@@ -33,45 +34,112 @@ std::vector<Path> files_for(const std::vector<std::string>& names,
   return files;
 }
 
-Layout layout_of(const Array& array, const Path& file, int dimensions,
-                 std::optional<int> channels) {
-  auto shape = array.shape;
-  std::vector<std::string> extents(shape.size());
-  std::transform(shape.begin(), shape.end(), extents.begin(),
-                 [](auto extent) { return std::to_string(extent); });
-  const auto described = fmt::format("{}: has shape ({})", file.string(), join(extents, ", "));
-  if (shape.empty() || shape.size() > 4) refuse("{}; expected [z,] y, x [, channel]", described);
+namespace {
 
-  if (array.is_stack && !array.has_channel_axis) {
-    if (channels.value_or(1) > 1)
-      refuse("{}, in pages of one channel, but the stencil has {}", described, *channels);
-    return {.size = {shape[2], shape[1], shape[0]}, .has_channel_axis = false};
-  }
-  Layout layout{
-      .size = {},
-      .has_channel_axis = array.has_channel_axis || shape.size() == 4 || channels.value_or(1) > 1};
-  const bool could_be_channels =
-      shape.size() == 3 && shape.back() > 1 && shape.back() <= max_channels;
-  if (!layout.has_channel_axis && !channels && dimensions == 2 && could_be_channels) {
+/// Takes elements in rows of `columns`, and returns them column by column.
+std::string transposed(const std::string& bytes, std::size_t columns, std::size_t element_bytes) {
+  std::string result(bytes.size(), '\0');
+  const auto rows = bytes.size() / element_bytes / columns;
+  for (std::size_t i = 0; i < rows * columns; ++i)
+    bytes.copy(&result[(i % columns * rows + i / columns) * element_bytes], element_bytes,
+               i * element_bytes);
+  return result;
+}
+
+/// Such as "[z,] y, x [, channel]".
+std::string expected_axes(const ImageSpec& image, std::optional<int> channels) {
+  if (image.is_table()) return "one axis";
+  std::vector<std::string> names;
+  for (const char axis : image.axes_text()) names.insert(names.begin(), {axis});
+  const auto cells = image.has_all_axes() ? "[z,] y, x" : join(names, ", ");
+  if (!channels) return image.is_planar ? "[channel,] " + cells : cells + " [, channel]";
+  if (*channels == 1) return cells + ", with 1 channel";
+  return fmt::format(fmt::runtime(image.is_planar ? "channel, {}, with {} planar channels"
+                                                  : "{}, channel, with {} channels"),
+                     cells, *channels);
+}
+
+/// Whether the shape has an axis of channels, where no file format says so.
+bool seems_to_have_channels(const ImageSpec& image, const std::vector<std::int64_t>& shape,
+                            int dimensions, std::optional<int> channels) {
+  if (channels.value_or(1) > 1) return true;
+  if (image.is_table()) return false;
+  if (!image.has_all_axes())
+    return !channels && shape.size() > image.axes_text().size() &&
+           std::ranges::count(shape, 1) == 0;
+  if (image.is_planar) return shape.size() == 4 || (!channels && std::ssize(shape) > dimensions);
+  return shape.size() == 4 || (shape.size() == 3 && dimensions == 2 && shape.back() == 1);
+}
+
+}  // namespace
+
+Layout fit_to(const ImageSpec& image, Array& array, const Path& file, int dimensions,
+              std::optional<int> channels) {
+  constexpr int most_colours = 4;
+  auto shape = array.shape;
+  const auto described = fmt::format("{}: has shape ({})", file.string(), fmt::join(shape, ", "));
+  const auto expect = [&](bool is_right) {
+    if (!is_right)
+      refuse("{}, but {} takes {}", described, title_of(image, true),
+             expected_axes(image, channels));
+  };
+  expect(!shape.empty() && shape.size() <= 4);
+  const bool is_in_pages = array.is_stack && !array.has_channel_axis && !image.is_planar;
+  if (is_in_pages && channels.value_or(1) > 1)
+    refuse("{}, in pages of one channel, but {} has {}", described, title_of(image, true),
+           *channels);
+  Layout layout{.size = {},
+                .has_channel_axis =
+                    array.has_channel_axis ||
+                    (!is_in_pages && seems_to_have_channels(image, shape, dimensions, channels))};
+  if (!layout.has_channel_axis && !is_in_pages && !channels && dimensions == 2 &&
+      shape.size() == 3 && shape.back() <= most_colours) {
     refuse(
         "{0}, which could be one image of {1} channels or a batch {1} wide; say which with "
         "--channels {1} or --channels 1",
         described, shape.back());
   }
-  if (!layout.has_channel_axis && dimensions == 2 && shape.size() == 3 && shape.back() == 1)
-    layout.has_channel_axis = true;
   if (layout.has_channel_axis) {
-    if (shape.size() < 3 ||
-        shape.back() != channels.value_or(std::min<std::int64_t>(shape.back(), max_channels))) {
-      refuse("{}, but the stencil has {} channel{}", described,
-             channels ? std::to_string(*channels) : "at most 4", channels == 1 ? "" : "s");
-    }
-    layout.channels = static_cast<int>(shape.back());
-    shape.pop_back();
+    const auto axis = image.is_planar && !array.has_channel_axis ? shape.begin() : shape.end() - 1;
+    expect(shape.size() > (image.has_all_axes() ? 2 : 1) && *axis == channels.value_or(*axis));
+    if (*axis > max_channels)
+      refuse("{}, but an image has at most {} channels", described, max_channels);
+    layout.channels = static_cast<int>(*axis);
+    shape.erase(axis);
+    if (image.is_planar && array.has_channel_axis)
+      array.bytes = transposed(array.bytes, layout.channels, size_of(array.type));
   }
+  const auto axes = std::max<std::size_t>(1, image.axes_text().size());
+  if (shape.size() > axes) std::erase(shape, 1);  // As it is shaped to broadcast.
+  expect(shape.size() <= axes);
+  layout.rank = shape.size();
   shape.insert(shape.begin(), 3 - shape.size(), 1);
   layout.size = {shape[2], shape[1], shape[0]};
   return layout;
+}
+
+Array array_for(const ImageSpec& output, const Size& size, const Layout& like, const Path& file) {
+  if (output.is_reduction()) return {output.type, {size.width}, {}};
+  const bool keeps_one_channel = like.has_channel_axis && like.channels == 1 && !output.is_planar;
+  Array array{output.type,
+              {size.depth, size.height, size.width},
+              {},
+              output.channels > 1 || keeps_one_channel};
+  const std::size_t least_rank = std::max<std::size_t>(like.rank, array.has_channel_axis ? 2 : 1);
+  while (array.shape.size() > least_rank && array.shape[0] == 1)
+    array.shape.erase(array.shape.begin());
+  if (!array.has_channel_axis) return array;
+  array.has_channel_axis = !output.is_planar || lower_case(file.extension().string()) != ".npy";
+  array.shape.insert(array.has_channel_axis ? array.shape.end() : array.shape.begin(),
+                     output.channels);
+  return array;
+}
+
+void fill(Array& array, const ImageSpec& output, std::string pixels) {
+  const std::size_t bytes = size_of(output.type);
+  array.bytes = output.shape().is_planar && array.has_channel_axis
+                    ? transposed(pixels, pixels.size() / bytes / output.channels, bytes)
+                    : std::move(pixels);
 }
 
 }  // namespace stenciltune::cli

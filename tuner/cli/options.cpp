@@ -31,9 +31,10 @@ void request_stop(int /*signal*/) {
   setitimer(ITIMER_REAL, &grace, nullptr);
 }
 
-std::optional<int> counted(const char* flag, std::optional<std::int64_t> value, int most) {
-  if (value && (*value < 1 || *value > most))
-    refuse("{} must be from 1 to {}, not {}", flag, most, *value);
+std::optional<int> counted(const char* flag, std::optional<std::int64_t> value, int most,
+                           int least = 1) {
+  if (value && (*value < least || *value > most))
+    refuse("{} must be from {} to {}, not {}", flag, least, most, *value);
   return value;
 }
 
@@ -49,8 +50,10 @@ void CommonOptions::declare(const Command& command) {
   declare_store(command);
   command.option("--device", "N|cpu|reference", device_name,
                  "A GPU, the kernel emulated on the CPU, or the CPU reference");
-  command.option("--channels", "N", channels, "Interleaved channels, in place of the config's");
+  command.option("--channels", "N", channels, "Channels, in place of the stencil's");
   command.option("--steps", "N", steps, "Steps, in place of the config's");
+  command.option("--first-step", "N", first_step,
+                 "The value of `step` in the first step (default: 0)");
   command.list("--arg", "NAME=JSON", arguments, "An argument's value, in place of the config's");
   command.option("--cache", "cold|warm", cache_name,
                  "Whether timed launches read from DRAM (default) or L2");
@@ -71,6 +74,7 @@ Store CommonOptions::open_store(Access access) const { return {database_path(), 
 Overrides CommonOptions::overrides() const {
   Overrides result{counted("--channels", channels, max_channels),
                    counted("--steps", steps, max_steps)};
+  result.first_step = counted("--first-step", first_step, max_steps - 1, 0).value_or(0);
   for (const auto& argument : arguments) {
     const auto equals = argument.find('=');
     if (equals == std::string::npos) refuse("--arg takes NAME=JSON, not {}", quote(argument));

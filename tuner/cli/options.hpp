@@ -23,6 +23,7 @@ struct CommonOptions {
   std::optional<std::string> gpu_name;
   std::optional<std::int64_t> channels;
   std::optional<std::int64_t> steps;
+  std::optional<std::int64_t> first_step;
   std::vector<std::string> arguments;
   std::optional<std::string> cache_name;
 

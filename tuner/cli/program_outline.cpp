@@ -51,8 +51,9 @@ Json graph_json(const Subject& subject) {
   for (const auto& [image, graph] : stencil->stages)
     images.push_back(image_json(*stencil, image, graph));
   for (std::size_t i = 0; i < stencil->outputs.size(); ++i) {
+    const auto results = stencil->results_of(i);
     images.push_back(image_json(*stencil, stencil->outputs[i],
-                                stencil->graph.part_for({stencil->graph.results[i]})));
+                                stencil->graph.part_for({results.begin(), results.end()})));
   }
   return images;
 }
@@ -86,7 +87,9 @@ Json cut_json(const Subject& subject, const Evidence& evidence) {
   const double total = std::accumulate(times.begin(), times.end(), 0.0);
   for (const auto& [group, policy] : evidence.schedule) {
     auto stores = Json::array();
-    for (const auto& output : group->stencil.outputs) stores.push_back(output.name);
+    for (const auto& output : group->stencil.outputs) {
+      if (std::count(stores.begin(), stores.end(), output.name) == 0) stores.push_back(output.name);
+    }
     kernels.push_back({{"computes", group->names},
                        {"stores", stores},
                        {"configuration", configuration_to_json(to_configuration(policy, true))},

@@ -27,6 +27,7 @@ struct RunFlags {
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
   std::vector<std::string> settings;
+  std::optional<std::string> size;
 };
 
 template <class Images>
@@ -36,35 +37,49 @@ std::vector<std::string> names_of(const Images& images) {
   return names;
 }
 
-/// The input files, all of one layout.
 struct Inputs {
-  std::vector<Pixels> pixels;
-  std::vector<std::int64_t> shape;
-  Layout layout;
+  std::vector<Path> files;
+  std::vector<Pixels> pixels = {};
+  std::vector<Size> sizes = {};
+  std::optional<Layout> first_whole = {};  ///< Of the first that has all axes.
 };
 
-Inputs read_inputs(const Stencil& stencil, const std::vector<Path>& files,
-                   std::optional<int> channels) {
-  Inputs inputs;
-  for (std::size_t i = 0; i < files.size(); ++i) {
-    auto array = read_image(files[i]);
-    const auto& input = stencil.inputs[i];
-    if (array.type != input.type) {
-      refuse("{}: holds {}, but the input '{}' is {}", files[i].string(), to_string(array.type),
-             input.name, to_string(input.type));
+/// What the files show of the stencil's channels and its tables' lengths goes into `overrides`.
+Inputs read_inputs(const Stencil& stencil, std::vector<Path> files, bool has_channels,
+                   Overrides& overrides) {
+  Inputs inputs{std::move(files)};
+  if (has_channels) overrides.channels = stencil.channels;
+  for (const auto& input : stencil.inputs) {
+    const auto& file = inputs.files[inputs.pixels.size()];
+    auto array = read_image(file);
+    if (!serves_as(array.type, input.type)) {
+      refuse("{}: holds {}, but {} is {}", file.string(), to_string(array.type),
+             title_of(input, true), to_string(input.type));
     }
-    const auto layout = layout_of(array, files[i], stencil.dimensions, channels);
-    if (i == 0) {
-      inputs.layout = layout;
-      inputs.shape = array.shape;
-    } else if (layout.size != inputs.layout.size || layout.channels != inputs.layout.channels) {
-      refuse("{}: is {} with {} channel(s), but {} is {} with {}", files[i].string(),
-             to_string(layout.size), layout.channels, files[0].string(),
-             to_string(inputs.layout.size), inputs.layout.channels);
-    }
+    const auto layout = fit_to(input, array, file, stencil.dimensions,
+                               input.has_own_channels ? input.channels : overrides.channels);
+    if (!input.has_own_channels) overrides.channels = layout.channels;
+    if (input.is_table()) overrides.table_lengths[input.name] = layout.size.width;
+    if (input.has_all_axes() && !inputs.first_whole) inputs.first_whole = layout;
+    inputs.sizes.push_back(layout.size);
     inputs.pixels.push_back(std::move(array.bytes));
   }
   return inputs;
+}
+
+Size job_size(const Stencil& stencil, const Inputs& inputs,
+              const std::optional<std::string>& given) {
+  const auto size = given ? parse_size(*given) : job_size_from(stencil, inputs.sizes);
+  if (!size)
+    refuse("no input has a scale of 1 and all axes, so the job's size is not known; give --size");
+  for (std::size_t i = 0; i < inputs.sizes.size(); ++i) {
+    const auto& input = stencil.inputs[i];
+    const auto wanted = input.is_table() ? inputs.sizes[i] : input.stored_size(*size, 1);
+    if (inputs.sizes[i] == wanted) continue;
+    refuse("{}: is {}, but {} must be {}{}", inputs.files[i].string(), to_string(inputs.sizes[i]),
+           title_of(input, true), to_string(wanted), why_this_size(input, *size, 1));
+  }
+  return *size;
 }
 
 void run_on_gpu(const StencilProblem& problem, const KernelChecks::Ready& ready, const Job& job,
@@ -77,13 +92,14 @@ void run_on_gpu(const StencilProblem& problem, const KernelChecks::Ready& ready,
       const auto address = memory.emplace_back(pixels[i].size()).address();
       stream.upload(address, pixels[i]);
       views.emplace_back(std::bit_cast<void*>(address), static_cast<Type>(images[i].type),
-                         job.size);
+                         images[i].stored_size(job.size, job.steps));
     }
     return views;
   };
   const auto& stencil = problem.stencil();
   const auto sources = upload(stencil.inputs, inputs);
-  const BoundImages images(problem.pipeline(), sources, upload(stencil.outputs, outputs), {});
+  const BoundImages images(problem.pipeline(), sources, upload(stencil.outputs, outputs), {},
+                           {.first_step = stencil.first_step, .size = job.size});
   Launcher(problem.pipeline(), ready, job).enqueue(images, stream.get(), {});
   for (std::size_t i = 0; i < outputs.size(); ++i)
     outputs[i] = stream.download(memory[inputs.size() + i].address(), outputs[i].size());
@@ -112,14 +128,13 @@ ExitStatus run_stencil(const RunFlags& given) {
   const auto output_files = files_for(names_of(declared.outputs), given.outputs, "--out");
   // Before the images are read, since an output may replace one.
   check_outputs(given.common, {output_files.begin(), output_files.end()});
-  const bool has_channels = overrides.channels || states_channels(config);
   auto inputs = read_inputs(declared, files_for(names_of(declared.inputs), given.inputs, "--in"),
-                            has_channels ? std::optional(declared.channels) : std::nullopt);
-  overrides.channels = inputs.layout.channels;
-  warn_about(config, {to_string(inputs.layout.size)});
+                            overrides.channels || states_channels(config), overrides);
+  const auto size = job_size(declared, inputs, given.size);
+  warn_about(config, {to_string(size)});
   const StencilProblem problem(config, overrides);
   const auto& stencil = problem.stencil();
-  const auto job = problem.job(inputs.layout.size);
+  const auto job = problem.job(size);
   if (device.kind == Device::Kind::emulator && job.steps > max_emulated_steps) {
     refuse("{} steps are past the emulator's limit of {}; use a GPU or --device reference",
            job.steps, max_emulated_steps);
@@ -128,9 +143,16 @@ ExitStatus run_stencil(const RunFlags& given) {
   std::vector<Array> results;
   std::vector<Pixels> outputs;
   for (const auto& output : stencil.outputs) {
-    results.push_back({output.type, inputs.shape, {}, inputs.layout.has_channel_axis});
-    check_writable(output_files[outputs.size()], results.back());
-    outputs.emplace_back(cell_count(job.size) * stencil.channels * size_of(output.type), '\0');
+    const auto& file = output_files[outputs.size()];
+    const auto like = inputs.first_whole.value_or(
+        Layout{.size = {}, .rank = static_cast<std::size_t>(stencil.dimensions)});
+    check_writable(file, results.emplace_back(
+                             array_for(output, output.stored_size(size, job.steps), like, file)));
+    const auto bytes = output.stored_bytes(size, job.steps);
+    if (bytes > max_image_bytes)
+      refuse("{} would take {} bytes, past the limit of {}", title_of(output, false), bytes,
+             max_image_bytes);
+    outputs.emplace_back(bytes, '\0');
   }
   const auto gpu = given.common.gpu();
   auto match = look_up(known_winners(problem, given.common.open_store(Access::read)), problem, gpu,
@@ -152,15 +174,15 @@ ExitStatus run_stencil(const RunFlags& given) {
       match = ready.match;
       run_on_gpu(problem, ready, job, inputs.pixels, outputs);
     } else {
-      emulate(problem.program(match.configuration, job), buffers_for(problem.pipeline(), job),
-              inputs.pixels, outputs);
+      emulate(problem.program(match.configuration, job),
+              buffers_for(problem.pipeline(), stencil, job), inputs.pixels, outputs);
     }
     warn_of_fallback(match);
     summary.update({{"configuration", configuration_to_json(match.configuration)},
                     {"match", to_string(match.kind)}});
   }
   for (std::size_t i = 0; i < outputs.size(); ++i) {
-    results[i].bytes = std::move(outputs[i]);
+    fill(results[i], stencil.outputs[i], std::move(outputs[i]));
     write_image(output_files[i], results[i]);
   }
   if (given.common.json) print_json(summary);
@@ -175,8 +197,10 @@ void declare_run(const Command& program) {
   auto& options = command.runs(run_stencil);
   command.required("CONFIG", "", options.config, config_help);
   command.list("--in", "[NAME=]FILE", options.inputs,
-               "An input image; .npy axes are [z,] y, x [, channel]");
-  command.list(output_flags, "[NAME=]FILE", options.outputs, "Where to write an output");
+               "An input image or table; .npy axes are [z,] y, x [, channel]");
+  command.list(output_flags, "[NAME=]FILE", options.outputs,
+               "Where to write an output or a reduction");
+  command.option("--size", "WxH[xD]", options.size, "The job's size, where no input shows it");
   command.list("--set", "PARAM=VALUE", options.settings,
                "A parameter, in place of the best known value");
   options.common.declare(command);

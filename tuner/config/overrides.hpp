@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <utility>
@@ -13,6 +15,8 @@ struct Overrides {
   std::optional<int> steps = {};
   /// An argument's name, and its value as JSON text.
   std::vector<std::pair<std::string, std::string>> arguments = {};
+  int first_step = 0;
+  std::map<std::string, std::int64_t> table_lengths = {};
 };
 
 }  // namespace stenciltune::core

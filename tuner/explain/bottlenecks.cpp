@@ -25,13 +25,6 @@ Configuration settings(std::initializer_list<std::pair<const char*, int>> values
   return configuration;
 }
 
-template <class Images>
-int bytes_a_column(const Images& images) {
-  int bytes = 0;
-  for (const auto& image : images) bytes += size_of(image.type);
-  return bytes;
-}
-
 class Examiner {
  public:
   Examiner(const Subject& subject, const Evidence& evidence)
@@ -81,7 +74,7 @@ class Examiner {
   /// The settings under which a thread's run is one access of the full width.
   Configuration full_width() const {
     if (stencil_ == nullptr) return {};
-    const bool splits = group().stencil.channels == 3;
+    const bool splits = suits_split_channels(group());
     return settings({{"tile_size_x", full_width_tile(group().stencil, splits)},
                      {"tile_stride_x", 0},
                      {"split_channels", splits ? 1 : 0},
@@ -136,7 +129,7 @@ class Examiner {
     const double unmerged_share = counters || policy_.use_registers == 0 ? 1 : 0.6;
     std::vector<Configuration> remedies;
     if (stencil_ != nullptr) {
-      const int run_bytes = tiling_.run * size_of(group().stencil.outputs.front().type);
+      const int run_bytes = tiling_.run * group().stencil.outputs.front().column_bytes();
       if (std::has_single_bit(static_cast<unsigned>(run_bytes)) &&
           run_bytes <= subject_.job.alignment)
         remedies.push_back(settings({{"store_bytes", run_bytes}}));
@@ -234,9 +227,10 @@ class Examiner {
                                  : group.lowered(policy_).operations;
       auto at_one_hertz = subject_.gpu;
       at_one_hertz.clock_hz = at_one_hertz.multiprocessors = 1;
-      const auto lanes = peak_rate(at_one_hertz, is_real(stencil.inputs.front().type) &&
-                                                     stencil.compute_type == ElementType::float64);
-      const double values = static_cast<double>(cell_count(subject_.job.size)) * stencil.channels *
+      const auto lanes =
+          peak_rate(at_one_hertz, !stencil.inputs.empty() && is_real(stencil.inputs.front().type) &&
+                                      stencil.compute_type == ElementType::float64);
+      const double values = columns_of(stencil, subject_.job.size) * stencil.planes *
                             subject_.job.steps / (policy_.pack_lanes + 1);
       bottleneck.weight = weight_of_cycles(values * operations / lanes.value_or(1));
       bottleneck.cause = fmt::format("each value takes {} operations", operations);

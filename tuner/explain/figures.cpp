@@ -23,8 +23,9 @@ Number input_bytes(const Subject& subject) {
   if (subject.stencil() == nullptr) return std::nullopt;
   const auto& stencil = subject.stencil()->stencil();
   double bytes = 0;
-  for (const auto& input : stencil.inputs) bytes += size_of(input.type);
-  return bytes * stencil.channels * static_cast<double>(cell_count(subject.job.size));
+  for (const auto& input : stencil.inputs)
+    bytes += static_cast<double>(input.stored_bytes(subject.job.size, 1));
+  return bytes;
 }
 
 /// Each as it was computed, and then as it was counted.

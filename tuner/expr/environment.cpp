@@ -15,6 +15,19 @@ std::optional<Value> Environment::call(const std::string& /*name*/,
   return std::nullopt;
 }
 
+std::optional<Value> Environment::call_value(const Value& /*callee*/,
+                                             std::span<const Value> /*arguments*/) {
+  return std::nullopt;
+}
+
+Value Environment::item(const Value& items, const Value& index) {
+  const auto length = std::ssize(items.list());
+  const auto place = index.integer();
+  if (place < -length || place >= length)
+    refuse("index {} is outside a list of {} items", place, length);
+  return items.list()[place < 0 ? place + length : place];
+}
+
 std::vector<std::string> Environment::names() const {
   std::vector<std::string> result;
   result.reserve(values_.size());
@@ -37,6 +50,15 @@ Value Environment::apply(Operator op, const Value& left, const Value& right) {
 
 Value Environment::select(const Value& condition, const Value& if_true, const Value& if_false) {
   if (!condition.is_symbol()) return condition.truth() ? if_true : if_false;
+  if (if_true.is_list() && if_false.is_list()) {
+    auto items = if_true.list();
+    if (items.size() != if_false.list().size())
+      refuse("the data chooses between lists of {} and {} items", items.size(),
+             if_false.list().size());
+    for (std::size_t i = 0; i < items.size(); ++i)
+      items[i] = select(condition, items[i], if_false.list()[i]);
+    return items;
+  }
   return apply_to_symbols(Operator::select, std::array{condition, if_true, if_false});
 }
 

@@ -25,12 +25,17 @@ class Environment {
   virtual std::optional<Value> lookup(const std::string& name);
   /// Empty if there is no such function. The language's own come after these.
   virtual std::optional<Value> call(const std::string& name, std::span<const Value> arguments);
+  /// Empty if the value cannot be called.
+  virtual std::optional<Value> call_value(const Value& callee, std::span<const Value> arguments);
+  /// `items[index]`.
+  virtual Value item(const Value& items, const Value& index);
   /// For suggestions.
   virtual std::vector<std::string> names() const;
 
   /// Folds constants, and passes anything else to `apply_to_symbols`.
   Value apply(Operator op, const Value& operand);
   Value apply(Operator op, const Value& left, const Value& right);
+  /// Of two lists, it selects item by item.
   Value select(const Value& condition, const Value& if_true, const Value& if_false);
 
   /// Counts work, and refuses to go on past the limit.

@@ -40,6 +40,7 @@ class Evaluator {
       case Kind::conditional: return conditional(e);
       case Kind::index: return indexed(e);
       case Kind::call: return call(e);
+      case Kind::value_call: return value_call(e);
       case Kind::comprehension: {
         Value::List items;
         expand(e, 1, items);
@@ -56,11 +57,14 @@ class Evaluator {
     return values;
   }
 
-  Value named(const std::string& name) {
+  std::optional<Value> find(const std::string& name) {
     const auto local = std::find_if(locals_.rbegin(), locals_.rend(),
                                     [&](const auto& entry) { return entry.first == name; });
-    if (local != locals_.rend()) return local->second;
-    if (auto value = environment_.lookup(name)) return *value;
+    return local != locals_.rend() ? local->second : environment_.lookup(name);
+  }
+
+  Value named(const std::string& name) {
+    if (auto value = find(name)) return *value;
     auto known = environment_.names();
     for (const auto& entry : locals_) known.emplace_back(entry.first);
     refuse("unknown name {}{}", quote(name), suggest(name, known));
@@ -70,10 +74,20 @@ class Evaluator {
     const auto arguments = values_of(e.children);
     if (auto result = environment_.call(e.name, arguments)) return *result;
     if (auto result = call_builtin(e.name, arguments, environment_)) return *result;
-    if (environment_.lookup(e.name)) refuse("{} is not a function or an image", quote(e.name));
+    if (const auto callee = find(e.name)) {
+      if (auto result = environment_.call_value(*callee, arguments)) return *result;
+      refuse("{} is not a function or an image", quote(e.name));
+    }
     auto known = environment_.names();
     for (auto& name : builtin_names()) known.push_back(std::move(name));
     refuse("unknown name {}{}", quote(e.name), suggest(e.name, known));
+  }
+
+  Value value_call(const Expression& e) {
+    const auto values = values_of(e.children);
+    if (auto result = environment_.call_value(values[0], std::span(values).subspan(1)))
+      return *result;
+    refuse("{} is not a function or an image", values[0].kind_name());
   }
 
   Value arithmetic(const Expression& e) {
@@ -126,14 +140,8 @@ class Evaluator {
 
   Value indexed(const Expression& e) {
     auto result = value_of(e.children[0]);
-    for (std::size_t i = 1; i < e.children.size(); ++i) {
-      const auto length = static_cast<std::int64_t>(result.list().size());
-      const auto index = value_of(e.children[i]).integer();
-      if (index < -length || index >= length) {
-        refuse("index {} is outside a list of {} items", index, length);
-      }
-      result = Value(result.list()[index < 0 ? index + length : index]);
-    }
+    for (std::size_t i = 1; i < e.children.size(); ++i)
+      result = environment_.item(result, value_of(e.children[i]));
     return result;
   }
 

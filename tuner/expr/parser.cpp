@@ -175,7 +175,11 @@ class Parser {
       result.children.push_back(nested(&Parser::conditional));
       expect("]");
     }
-    return result;
+    if (!accept("(")) return result;
+    const int column = result.column;
+    auto call = around(Kind::value_call, column, std::move(result));
+    for (auto& argument : items(")")) call.children.push_back(std::move(argument));
+    return call;
   }
 
   Expression atom() {

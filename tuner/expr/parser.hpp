@@ -25,6 +25,7 @@ struct Expression {
     conditional,    ///< children[1] if children[0] else children[2]
     index,          ///< children[0][children[1]]...
     call,           ///< name(children...)
+    value_call,     ///< children[0](children[1]...)
     comprehension,  ///< children[0], then its loops and filters
     loop,           ///< for name in children[0]
     filter,         ///< if children[0]

@@ -19,6 +19,8 @@ int axes_of_cells(const Array& array) {
 std::string png_limit(const Array& array) {
   if (array.type != ElementType::uint8 && array.type != ElementType::uint16)
     return "a PNG holds uint8 or uint16, not " + to_string(array.type);
+  if (channels_of(array) > 4)
+    return fmt::format("a PNG holds up to 4 channels, not {}", channels_of(array));
   return axes_of_cells(array) == 2 ? "" : "a PNG holds one 2D image";
 }
 
@@ -34,6 +36,8 @@ std::string jpeg_limit(const Array& array) {
 }
 
 std::string tiff_limit(const Array& array) {
+  if (array.type == ElementType::boolean || array.type == ElementType::bfloat16)
+    return "a TIFF cannot hold " + to_string(array.type);
   return axes_of_cells(array) >= 2 ? "" : "a TIFF holds 2D images";
 }
 

@@ -10,7 +10,7 @@ namespace stenciltune::core {
 namespace {
 
 constexpr std::string_view magic = "\x93NUMPY";
-constexpr Names<ElementType, 9> type_codes{{
+constexpr Names<ElementType, 12> type_codes{{
     {"u1", ElementType::uint8},
     {"i1", ElementType::int8},
     {"u2", ElementType::uint16},
@@ -19,7 +19,10 @@ constexpr Names<ElementType, 9> type_codes{{
     {"f2", ElementType::half},
     {"f4", ElementType::float32},
     {"f8", ElementType::float64},
-    {"b1", ElementType::uint8},
+    {"b1", ElementType::boolean},
+    {"u4", ElementType::uint32},
+    {"i8", ElementType::int64},
+    {"V2", ElementType::bfloat16},  // NumPy has no such type, and saves that of ml_dtypes so.
 }};
 
 /// The header is a Python dict of literals, which reads as a list of keys and values.
@@ -46,11 +49,8 @@ ElementType type_of(const Value& description) {
   for (const auto& [name, type] : type_codes) {
     if (name == code) return type;
   }
-  constexpr Names<std::string_view, 5> others{{{"i8", "int64"},
-                                               {"u4", "uint32"},
-                                               {"u8", "uint64"},
-                                               {"c8", "complex64"},
-                                               {"c16", "complex128"}}};
+  constexpr Names<std::string_view, 3> others{
+      {{"u8", "uint64"}, {"c8", "complex64"}, {"c16", "complex128"}}};
   const auto* other = std::find_if(others.begin(), others.end(),
                                    [&](const auto& entry) { return entry.first == code; });
   refuse("its type {} is not one that a stencil can read; convert it with astype()",

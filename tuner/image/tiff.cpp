@@ -44,7 +44,7 @@ class TiffPage {
   ElementType sample_type() const {
     using enum ElementType;
     const int format = file_.tag(TIFFTAG_SAMPLEFORMAT);
-    for (const auto type : {uint8, int8, uint16, int16, int32, half, float32, float64}) {
+    for (const auto type : {uint8, int8, uint16, int16, int32, uint32, half, float32, float64}) {
       if (8 * size_of(type) == bits_ && sample_format_of(type) == format) return type;
     }
     refuse("holds {}-bit {} samples, which no stencil takes", bits_,

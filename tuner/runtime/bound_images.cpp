@@ -9,14 +9,30 @@ namespace stenciltune::core {
 namespace {
 
 static_assert(static_cast<int>(Type::float16) == static_cast<int>(ElementType::half) &&
-              static_cast<int>(Type::float64) == static_cast<int>(ElementType::float64));
+              static_cast<int>(Type::bfloat16) == static_cast<int>(ElementType::bfloat16));
 
 /// More than any GPU addresses, and little enough that no offset overflows.
 constexpr std::int64_t max_span = std::int64_t{1} << 56;
 
-void check_count(const char* what, std::size_t given, std::size_t wanted) {
-  if (given != wanted)
-    refuse("the stencil has {} {}{}, not {}", wanted, what, wanted == 1 ? "" : "s", given);
+void check_count(const char* what, const char* further, std::size_t given,
+                 const std::vector<ImageSpec>& images) {
+  if (given == images.size()) return;
+  const auto flat =
+      std::ranges::count_if(images, [](const ImageSpec& image) { return image.shape().is_flat(); });
+  refuse("the stencil has {} {}{}{}, not {}", images.size(), what, images.size() == 1 ? "" : "s",
+         flat > 0 ? fmt::format(" with its {}", further) : "", given);
+}
+
+Size job_size(const Stencil& stencil, Views inputs, Views outputs, const LaunchExtras& extras) {
+  if (extras.size) return *extras.size;
+  std::vector<Size> sizes;
+  sizes.reserve(inputs.size() + outputs.size());
+  for (const auto& views : {inputs, outputs}) {
+    for (std::size_t i = 0; i < views.size(); ++i) check_size(sizes.emplace_back(views[i].size));
+  }
+  const auto size = job_size_from(stencil, sizes);
+  if (!size) refuse("no image shows the job's size, so the launch has to give it");
+  return *size;
 }
 
 }  // namespace
@@ -30,41 +46,55 @@ int checked_steps(const Stencil& stencil, int wanted) {
 }
 
 BoundImages::BoundImages(const Pipeline& pipeline, Views inputs, Views outputs,
-                         const LaunchOptions& options)
-    : stencil_(pipeline.stencil()), scratch_(reinterpret_cast<std::uint64_t>(options.scratch)) {
-  const auto& stencil = stencil_;
-  check_count("input", inputs.size(), stencil.inputs.size());
-  check_count("output", outputs.size(), stencil.outputs.size());
-  job_ = {inputs[0].size, checked_steps(stencil, options.steps)};
+                         const LaunchOptions& options, const LaunchExtras& extras)
+    : stencil_(pipeline.stencil()),
+      first_step_(extras.first_step),
+      scratch_(reinterpret_cast<std::uint64_t>(options.scratch)) {
+  check_count("input", "tables", inputs.size(), stencil_.inputs);
+  check_count("output", "reductions", outputs.size(), stencil_.outputs);
+  job_ = {job_size(stencil_, inputs, outputs, extras), checked_steps(stencil_, options.steps)};
   check_size(job_.size);
-  for (std::size_t slot = 0; slot < slots(); ++slot) {
+  check_steps(job_.steps, first_step_);
+  for (const auto& [name, pitch] : extras.channel_pitches) image_named(stencil_, name);
+  bound_.reserve(inputs.size() + outputs.size());
+  for (std::size_t slot = 0; slot < inputs.size() + outputs.size(); ++slot) {
     const bool is_output = slot >= inputs.size();
-    bind(slot, is_output ? outputs[slot - inputs.size()] : inputs[slot]);
+    const auto& view = is_output ? outputs[slot - inputs.size()] : inputs[slot];
+    const auto pitch = extras.channel_pitches.find(image_at(slot).name);
+    check_shape(slot, view);
+    bind(slot, view, pitch == extras.channel_pitches.end() ? 0 : pitch->second);
     for (std::size_t other = 0; is_output && other < slot; ++other) {
-      if (overlap(other, slot))
+      if (overlap(bound_[other], bound_[slot]))
         refuse("{} overlaps {}; a stencil cannot work in place", name_at(slot), name_at(other));
     }
   }
-  const auto needed = scratch_ == 0 ? 0 : ScratchLayout(pipeline, job_).bytes();
+  const auto needed = scratch_ == 0 ? 0 : most_scratch_bytes(pipeline, job_);
   if (needed == 0) scratch_ = 0;
   if (scratch_ != 0) check_scratch(options, needed);
 }
 
-void BoundImages::bind(std::size_t slot, const View& view) {
-  const auto type = type_at(slot);
-  const auto& size = job_.size;
+void BoundImages::check_shape(std::size_t slot, const View& view) const {
+  const auto& image = image_at(slot);
+  const auto type = static_cast<ElementType>(view.type);
   if (view.data == nullptr) refuse("{} is a null pointer", name_at(slot));
-  if (static_cast<ElementType>(view.type) != type) {
-    refuse("{} must be {}, not {}", name_at(slot), to_string(type),
-           to_string(static_cast<ElementType>(view.type)));
+  if (!serves_as(type, image.type) ||
+      (type == ElementType::boolean && type != image.type && slot >= stencil_.inputs.size()))
+    refuse("{} must be {}, not {}", name_at(slot), to_string(image.type), to_string(type));
+  const auto wanted =
+      image.is_table() ? Size{std::clamp<std::int64_t>(view.size.width, 1, host::max_table_length)}
+                       : image.stored_size(job_.size, job_.steps);
+  if (view.size != wanted) {
+    refuse("{} is {}, but must be {}{}", name_at(slot), to_string(view.size), to_string(wanted),
+           why_this_size(image, job_.size, job_.steps));
   }
-  if (view.size != size) {
-    refuse("{} is {}, but {} is {}", name_at(slot), to_string(view.size), name_at(0),
-           to_string(size));
-  }
-  if (view.channels != 0 && view.channels != stencil_.channels)
-    refuse("{} has {} channel(s), not {}", name_at(slot), view.channels, stencil_.channels);
+  if (view.channels != 0 && view.channels != image.shape().channels)
+    refuse("{} has {} channel(s), not {}", name_at(slot), view.channels, image.shape().channels);
+}
 
+void BoundImages::bind(std::size_t slot, const View& view, std::int64_t channel_pitch) {
+  const auto type = image_at(slot).type;
+  const auto shape = image_at(slot).shape();
+  const auto& size = view.size;
   const auto pitch_over = [&](const char* what, std::int64_t given, std::int64_t count,
                               std::int64_t least, std::int64_t dense) {
     if (given == 0 || count == 1) return dense;
@@ -77,26 +107,35 @@ void BoundImages::bind(std::size_t slot, const View& view) {
       refuse("{} has a {} pitch of {} bytes, which no GPU can hold", name_at(slot), what, given);
     return given;
   };
-  auto& place = places_[slot];
-  const auto row = row_bytes(slot);
+  const auto row = size.width * shape.pixel_bytes();
+  auto& bound = bound_.emplace_back(Bound{{.length = size.width}, size, row, shape.planes()});
+  auto& place = bound.place;
   place.address = reinterpret_cast<std::uint64_t>(view.data);
   place.row_pitch = pitch_over("row", view.row_pitch, size.height, row, row);
   // A view of one row still gives the pitch that its planes default to.
   const auto dense_plane = size.height == 1 && size.depth > 1
                                ? pitch_over("row", view.row_pitch, size.depth, row, row)
                                : place.row_pitch * size.height;
-  place.plane_pitch =
-      pitch_over("plane", view.plane_pitch == 0 ? dense_plane : view.plane_pitch, size.depth,
-                 place.row_pitch * (size.height - 1) + row, dense_plane);
+  place.plane_pitch = pitch_over("plane", view.plane_pitch == 0 ? dense_plane : view.plane_pitch,
+                                 size.depth, bound.plane_bytes(), dense_plane);
+  // Likewise, a view of one plane or row still gives the pitch that its channels default to.
+  if (shape.is_planar) {
+    const auto usual_plane =
+        view.plane_pitch != 0 ? view.plane_pitch : std::max(view.row_pitch, row) * size.height;
+    const auto usual = size.depth > 1 ? place.plane_pitch * size.depth : usual_plane;
+    place.channel_pitch = pitch_over("channel", channel_pitch != 0 ? channel_pitch : usual,
+                                     bound.planes, bound.channel_bytes(), 0);
+  }
 
   const std::uint64_t offsets = place.address | (size.height > 1 ? place.row_pitch : 0) |
-                                (size.depth > 1 ? place.plane_pitch : 0) | full_alignment;
+                                (size.depth > 1 ? place.plane_pitch : 0) | place.channel_pitch |
+                                full_alignment;
   const auto alignment = static_cast<int>(offsets & -offsets);
   if (alignment < size_of(type)) {
     refuse("the address and pitches of {} must be multiples of {} bytes, the size of a {}",
            name_at(slot), size_of(type), to_string(type));
   }
-  job_.alignment = std::min(job_.alignment, alignment);
+  if (shape.axes[0]) job_.alignment = std::min(job_.alignment, alignment);
 }
 
 void BoundImages::check_scratch(const LaunchOptions& options, std::uint64_t needed) const {
@@ -104,41 +143,37 @@ void BoundImages::check_scratch(const LaunchOptions& options, std::uint64_t need
     refuse("the scratch memory has {} bytes, and this job needs {}", options.scratch_bytes, needed);
   if (scratch_ % full_alignment != 0)
     refuse("the scratch memory must be aligned to {} bytes", full_alignment);
-  for (std::size_t slot = 0; slot < slots(); ++slot) {
-    if (scratch_ < end_of(slot) && places_[slot].address < scratch_ + needed)
+  for (std::size_t slot = 0; slot < bound_.size(); ++slot) {
+    if (scratch_ < bound_[slot].end() && place(slot).address < scratch_ + needed)
       refuse("the scratch memory overlaps {}", name_at(slot));
   }
 }
 
-bool BoundImages::overlap(std::size_t a, std::size_t b) const {
-  if (places_[a].address > places_[b].address) std::swap(a, b);
-  const auto& low = places_[a];
-  const auto& high = places_[b];
-  if (end_of(a) <= high.address) return false;
+bool BoundImages::overlap(const Bound& a, const Bound& b) {
+  if (a.place.address > b.place.address) return overlap(b, a);
+  const auto& low = a.place;
+  const auto& high = b.place;
+  if (a.end() <= high.address) return false;
   // Regions side by side in one image take turns, by rows or by planes, and share no byte.
-  const auto& size = job_.size;
-  const auto take_turns = [&](std::int64_t period, std::int64_t low_bytes,
+  const auto take_turns = [&](std::int64_t ImagePlace::*pitch, std::int64_t low_bytes,
                               std::int64_t high_bytes) {
+    const auto period = low.*pitch;
     const auto offset = static_cast<std::int64_t>((high.address - low.address) % period);
-    return offset >= low_bytes && offset + high_bytes <= period;
+    const auto lines_up = [&](const ImagePlace& place) {
+      return place.*pitch == period && place.plane_pitch % period == 0 &&
+             place.channel_pitch % period == 0;
+    };
+    return lines_up(low) && lines_up(high) && offset >= low_bytes && offset + high_bytes <= period;
   };
-  const auto plane_bytes = [&](std::size_t slot) {
-    return places_[slot].row_pitch * (size.height - 1) + row_bytes(slot);
-  };
-  if (size.depth > 1 && low.plane_pitch == high.plane_pitch &&
-      take_turns(low.plane_pitch, plane_bytes(a), plane_bytes(b)))
-    return false;
-  const bool rows_line_up = low.row_pitch == high.row_pitch &&
-                            low.plane_pitch % low.row_pitch == 0 &&
-                            high.plane_pitch % low.row_pitch == 0;
-  return !rows_line_up || !take_turns(low.row_pitch, row_bytes(a), row_bytes(b));
+  return !take_turns(&ImagePlace::plane_pitch, a.plane_bytes(), b.plane_bytes()) &&
+         !take_turns(&ImagePlace::row_pitch, a.row_bytes, b.row_bytes);
 }
 
 std::optional<int> BoundImages::device(CUstream stream) const {
   std::optional<int> found;
-  for (std::size_t slot = 0; slot < slots() + (scratch_ != 0 ? 1 : 0); ++slot) {
-    const auto name = [&] { return slot < slots() ? name_at(slot) : "the scratch memory"; };
-    const auto address = slot < slots() ? places_[slot].address : scratch_;
+  for (std::size_t slot = 0; slot < bound_.size() + (scratch_ != 0 ? 1 : 0); ++slot) {
+    const auto name = [&] { return slot < bound_.size() ? name_at(slot) : "the scratch memory"; };
+    const auto address = slot < bound_.size() ? place(slot).address : scratch_;
     const auto kind = kind_of_memory(address);
     if (!kind.is_known && !may_belong_to_graph(address, stream))
       refuse("{} is host memory, or has been freed; it must be in GPU memory", name());
@@ -150,25 +185,13 @@ std::optional<int> BoundImages::device(CUstream stream) const {
   return found;
 }
 
-ElementType BoundImages::type_at(std::size_t slot) const {
+const ImageSpec& BoundImages::image_at(std::size_t slot) const {
   const auto inputs = stencil_.inputs.size();
-  return slot < inputs ? stencil_.inputs[slot].type : stencil_.outputs[slot - inputs].type;
+  return slot < inputs ? stencil_.inputs[slot] : stencil_.outputs[slot - inputs];
 }
 
 std::string BoundImages::name_at(std::size_t slot) const {
-  const auto inputs = stencil_.inputs.size();
-  return slot < inputs ? fmt::format("the input '{}'", stencil_.inputs[slot].name)
-                       : fmt::format("the output '{}'", stencil_.outputs[slot - inputs].name);
-}
-
-std::int64_t BoundImages::row_bytes(std::size_t slot) const {
-  return job_.size.width * stencil_.channels * size_of(type_at(slot));
-}
-
-std::uint64_t BoundImages::end_of(std::size_t slot) const {
-  const auto& place = places_[slot];
-  return place.address + (job_.size.depth - 1) * place.plane_pitch +
-         (job_.size.height - 1) * place.row_pitch + row_bytes(slot);
+  return title_of(image_at(slot), slot < stencil_.inputs.size());
 }
 
 }  // namespace stenciltune::core

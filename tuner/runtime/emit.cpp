@@ -19,23 +19,34 @@ namespace stenciltune::core {
 namespace {
 
 std::string c_type(ElementType type) {
-  if (type == ElementType::half) return "void";
+  if (is_real(type) && size_of(type) == 2) return "void";
+  if (type == ElementType::boolean) return "bool";
   return to_string(type) + (is_real(type) ? "" : "_t");
 }
 
+std::string shape_text(const host::ImageShape& shape) {
+  return fmt::format("{{{}, {}, {}, {{{}}}, {{{}}}}}", shape.element_bytes, shape.channels,
+                     shape.is_planar, fmt::join(shape.scale, ", "), fmt::join(shape.axes, ", "));
+}
+
+template <class Items, class Print>
+std::string list_text(const Items& items, const char* separator, const Print& print) {
+  std::vector<std::string> texts(items.size());
+  std::transform(items.begin(), items.end(), texts.begin(), print);
+  return "{" + join(texts, separator) + "}";
+}
+
 std::string kernel_plan_text(const host::KernelPlan& kernel) {
-  constexpr std::array set_names{"inputs", "outputs", "scratch", "stages"};
-  std::vector<std::string> images;
-  images.reserve(kernel.images.size());
-  for (const auto& [set, index, element_bytes] : kernel.images) {
-    images.push_back(fmt::format("{{ImageSet::{}, {}, {}}}", set_names[static_cast<int>(set)],
-                                 index, element_bytes));
-  }
-  return fmt::format("{{{{{}}}, {}, {{{}, {}, {}}}, {}, {}, {}, {},\n        {{{}}}}}",
-                     fmt::join(kernel.block, ", "), kernel.shared_bytes, kernel.cells.column,
-                     kernel.cells.across, kernel.cells.along, kernel.strip_length,
-                     kernel.extra_runs, kernel.owning_lanes, kernel.owning_across,
-                     join(images, ", "));
+  const auto images = list_text(kernel.images, ",\n         ", [](const ImageRef& image) {
+    constexpr std::array set_names{"inputs", "outputs", "scratch", "stages", "tallies"};
+    return fmt::format("{{ImageSet::{}, {}, {}, {}}}", set_names[static_cast<int>(image.set)],
+                       image.index, shape_text(image.shape), image.plane);
+  });
+  return fmt::format("{{{{{}}}, {}, {{{}}}, {{{}, {}, {}}}, {}, {}, {}, {},\n        {}}}",
+                     fmt::join(kernel.block, ", "), kernel.shared_bytes,
+                     fmt::join(kernel.scale, ", "), kernel.cells.column, kernel.cells.across,
+                     kernel.cells.along, kernel.strip_length, kernel.extra_runs,
+                     kernel.owning_lanes, kernel.owning_across, images);
 }
 
 /// The templates, each distinct kernel in a namespace of its own, and the plan that runs them.
@@ -46,25 +57,32 @@ class Code {
     for (const auto& kernel : schedule) kernels.push_back(add(kernel_text(kernel)));
     templates_.add("host/emitted_launcher.hpp");
     const auto plan = launch_plan(pipeline, schedule);
-    std::vector<std::string> shapes(plan.kernels.size());
-    std::transform(plan.kernels.begin(), plan.kernels.end(), shapes.begin(), kernel_plan_text);
+    const auto& stencil = pipeline.stencil();
+    const auto shapes = [](const std::vector<ImageSpec>& images) {
+      return list_text(images, ", ",
+                       [](const ImageSpec& image) { return shape_text(image.shape()); });
+    };
     own_ +=
         fmt::format(R"(namespace stenciltune::host {{
 
 const Emitted& emitted() {{
   static const Emitted all{{
-      {{{}, {}, {}, {{{}}}, {}, {{
-       {}}}}},
+      {{{}, {}, {}, {}, {}, {{{}}}, {},
+      {}}},
       {{{}}},
-      {}, {}, {}, {}}};
+      {},
+      {},
+      {{{}}}, {}, {}}};
   return all;
 }}
 
 }}  // namespace stenciltune::host
 )",
-                    plan.dimensions, plan.channels, plan.fused_steps, fmt::join(plan.feeds, ", "),
-                    plan.stage_images, join(shapes, ",\n       "), join(kernels, ",\n       "),
-                    pipeline.stage_pixel_bytes(), alignment, max_extent, max_steps);
+                    plan.dimensions, plan.channels, plan.planes, plan.fused_steps, plan.reductions,
+                    fmt::join(plan.feeds, ", "), list_text(plan.stage_images, ", ", shape_text),
+                    list_text(plan.kernels, ",\n       ", kernel_plan_text),
+                    join(kernels, ",\n       "), shapes(stencil.inputs), shapes(stencil.outputs),
+                    fmt::join(extent_of(largest_size(stencil)), ", "), alignment, max_steps);
   }
 
   std::string includes() const {
@@ -73,8 +91,10 @@ const Emitted& emitted() {{
   std::string text() const { return templates_.text() + own_; }
   /// These functions are written with plain products, which nvcc would fuse with sums.
   bool needs_unfused_products() const {
-    return own_.find("real_exp(") != std::string::npos ||
-           own_.find("real_log(") != std::string::npos;
+    return std::ranges::any_of(
+        std::array{"exp", "log", "sin", "cos", "tanh", "atan2"}, [&](const char* name) {
+          return own_.find(fmt::format("real_{}(", name)) != std::string::npos;
+        });
   }
 
  private:
@@ -116,63 +136,87 @@ std::string argument_text(const Argument& argument, std::size_t index, ElementTy
   }}
 )",
                      defaults.size(), join(defaults, ", "), argument.name, check, index,
-                     is_real(argument.type) ? to_string(compute_type) : "int");
+                     c_type(argument.passed_type(compute_type)));
+}
+
+bool takes_stage_memory(const Stencil& stencil) {
+  return stencil.lists_stages || stencil.reduction_count() > 0;
+}
+
+bool uses_step(const Stencil& stencil) {
+  const auto has_step = [](const Graph& graph) {
+    for (NodeId id = 0; id < graph.size(); ++id) {
+      if (graph[id].is(Coordinate::step)) return true;
+    }
+    return false;
+  };
+  return has_step(stencil.graph) || std::ranges::any_of(stencil.stages, has_step, &Stage::graph);
+}
+
+/// What stands beside an image's pointer.
+std::string pitch_name(const ImageSpec& image) {
+  return image.is_reduction() ? "0" : (image.is_table() ? "length_" : "pitch_") + image.name;
 }
 
 /// The prefixes keep a user's names apart from C++'s and from each other.
-std::string signature(const Stencil& stencil, const std::string& function) {
+std::string signature(const Stencil& stencil, const std::string& function, bool takes_first_step) {
   std::vector<std::string> lines;
   lines.reserve(stencil.inputs.size());
   for (const auto& input : stencil.inputs)
-    lines.push_back(
-        fmt::format("const {0}* in_{1}, size_t pitch_{1}", c_type(input.type), input.name));
+    lines.push_back(fmt::format("const {}* in_{}, size_t {}", c_type(input.type), input.name,
+                                pitch_name(input)));
   for (const auto& output : stencil.outputs) {
     const auto type = c_type(output.type);
-    lines.push_back(fmt::format("{0}* out_{1}, size_t pitch_{1}", type, output.name));
+    lines.push_back(fmt::format("{}* out_{}", type, output.name));
+    if (!output.is_reduction()) lines.back() += ", size_t " + pitch_name(output);
     if (output.feeds) lines.back() += fmt::format(", {}* scratch_{}", type, output.name);
   }
   for (const auto& argument : stencil.arguments) {
-    const auto type = argument.type == ElementType::half ? ElementType::float32 : argument.type;
-    lines.push_back(
-        fmt::format("const {} arg_{}[{}]", c_type(type), argument.name, argument.values.size()));
+    const auto type = c_type(argument.type);
+    lines.push_back(fmt::format("const {} arg_{}[{}]", type == "void" ? "float" : type,
+                                argument.name, argument.values.size()));
   }
-  if (stencil.lists_stages) lines.emplace_back("void* stage_memory");
-  lines.push_back(fmt::format("int width, int height, int depth, {}cudaStream_t stream",
-                              stencil.has_feeds() ? "int steps, " : ""));
-  return fmt::format("extern \"C\" cudaError_t {}(\n    {})", function, join(lines, ",\n    "));
+  if (takes_stage_memory(stencil)) lines.emplace_back("void* stage_memory");
+  lines.push_back(fmt::format("int width, int height, int depth, {}{}cudaStream_t stream",
+                              stencil.has_feeds() ? "int steps, " : "",
+                              takes_first_step ? "int first_step, " : ""));
+  return fmt::format("extern \"C\" cudaError_t {}{}(\n    {})", function,
+                     takes_first_step ? "_from_step" : "", join(lines, ",\n    "));
 }
 
-std::string launcher_body(const Stencil& stencil) {
+std::string launcher_text(const Stencil& stencil, const std::string& function,
+                          bool takes_first_step) {
   const auto rows = [](const char* prefix, const auto& images) {
-    std::vector<std::string> items;
-    items.reserve(images.size());
-    for (const auto& image : images)
-      items.push_back(
-          fmt::format("{{{0}_{1}, pitch_{1}, {2}}}", prefix, image.name, size_of(image.type)));
-    return join(items, ", ");
+    return list_text(images, ", ", [&](const ImageSpec& image) {
+      return fmt::format("{{{}_{}, {}}}", prefix, image.name, pitch_name(image));
+    });
   };
-  std::vector<std::string> scratch;
-  scratch.reserve(stencil.outputs.size());
-  for (const auto& output : stencil.outputs)
-    scratch.push_back(output.feeds ? "scratch_" + output.name : "nullptr");
+  const auto scratch = list_text(stencil.outputs, ", ", [](const ImageSpec& output) {
+    return output.feeds ? "scratch_" + output.name : "nullptr";
+  });
   std::string arguments;
   for (std::size_t i = 0; i < stencil.arguments.size(); ++i)
     arguments += argument_text(stencil.arguments[i], i, stencil.compute_type);
-  return fmt::format(R"(  namespace h = stenciltune::host;
+  return fmt::format(R"({} {{
+  namespace h = stenciltune::host;
   stenciltune::kernel::group1::KernelArguments arguments{{}};
-{}  const h::Job job{{{{{}}}, {{{}}}, {{{}}}, {}, {{width, height, depth}}, {}}};
+{}  const h::Job job{{{}, {}, {}, {}, {{width, height, depth}}, {{{}, {}}}}};
   return h::launch_job(h::emitted(), job, arguments, stream);
+}}
 )",
-                     arguments, rows("in", stencil.inputs), rows("out", stencil.outputs),
-                     join(scratch, ", "), stencil.lists_stages ? "stage_memory" : "nullptr",
-                     stencil.has_feeds() ? "steps" : "1");
+                     signature(stencil, function, takes_first_step), arguments,
+                     rows("in", stencil.inputs), rows("out", stencil.outputs), scratch,
+                     takes_stage_memory(stencil) ? "stage_memory" : "nullptr",
+                     stencil.has_feeds() ? "steps" : "1",
+                     takes_first_step ? "first_step" : std::to_string(stencil.first_step));
 }
 
 std::string stage_bytes_text(const std::string& function) {
   return fmt::format(R"(
 // What `stage_memory` must hold, which may be 0. If it is null, the stream's allocator lends that.
 extern "C" size_t {}_stage_bytes(int width, int height, int depth) {{
-  return stenciltune::host::stage_bytes(stenciltune::host::emitted(), {{width, height, depth}});
+  const auto& plan = stenciltune::host::emitted().plan;
+  return working_bytes(plan, {{width, height, depth}}, plan.fused_steps);
 }}
 )",
                      function);
@@ -187,6 +231,8 @@ std::string emit_source(const StencilProblem& problem, const Configuration& conf
   const auto schedule = problem.schedule(configuration, job);
   const int alignment = least_alignment(problem.pipeline(), schedule);
   const Code code(problem.pipeline(), schedule, alignment);
+  auto launchers = launcher_text(stencil, function, false);
+  if (uses_step(stencil)) launchers += "\n" + launcher_text(stencil, function, true);
   return fmt::format(
       R"(// Written by `stenciltune emit`, for {size} with {channels} channel(s). It is right at any size.
 // Compile it with `nvcc -std=c++17{flag}`, and without --use_fast_math, which changes results.
@@ -196,8 +242,9 @@ std::string emit_source(const StencilProblem& problem, const Configuration& conf
 #include <stdint.h>
 
 // Images are in GPU memory and must not overlap. Each row starts on a multiple of {alignment} byte(s).
-// Pitches are in bytes, and planes are `height` rows apart. A `scratch_` image is laid out as its
-// output is, and may be null for one step. An `arg_` is in host memory; null gives its default.
+// Pitches are in bytes, and planes and planar channels follow with no further gap. A `scratch_`
+// image is laid out as its output is, and may be null for one step. An `arg_` is in host memory;
+// null gives its default.
 {signature};
 
 // A stencil uses only some of the templates' code.
@@ -208,16 +255,14 @@ namespace {{
 {code}
 }}  // namespace
 
-{signature} {{
-{body}}}
-{stage_bytes})",
+{launchers}{stage_bytes})",
       fmt::arg("size", to_string(job.size)), fmt::arg("channels", stencil.channels),
       fmt::arg("flag", code.needs_unfused_products() ? " --fmad=false" : ""),
       fmt::arg("configuration", to_string(to_configuration(problem.pipeline(), schedule, job))),
       fmt::arg("alignment", alignment), fmt::arg("includes", code.includes()),
-      fmt::arg("signature", signature(stencil, function)), fmt::arg("code", code.text()),
-      fmt::arg("body", launcher_body(stencil)),
-      fmt::arg("stage_bytes", stencil.lists_stages ? stage_bytes_text(function) : ""));
+      fmt::arg("signature", signature(stencil, function, false)), fmt::arg("code", code.text()),
+      fmt::arg("launchers", launchers),
+      fmt::arg("stage_bytes", takes_stage_memory(stencil) ? stage_bytes_text(function) : ""));
 }
 
 }  // namespace stenciltune::core

@@ -35,7 +35,9 @@ Launcher::Launcher(const Pipeline& pipeline, const KernelChecks::Ready& ready, c
     : stencil_(pipeline.stencil()),
       plan_(launch_plan(pipeline, ready.schedule)),
       default_parameter_(parameter_buffer(plan_, stencil_.compute_type, stencil_.arguments)),
-      scratch_(pipeline, job.size, job.steps > plan_.fused_steps, plan_.stage_images),
+      scratch_(stencil_, job, plan_.fused_steps),
+      scratch_bytes_(scratch_.offset_of_plan() +
+                     host::working_bytes(plan_, extent_of(job.size), job.steps)),
       kernels_(ready.kernels) {}
 
 std::string Launcher::parameter_with(const LaunchOptions& options) const {
@@ -48,21 +50,24 @@ std::string Launcher::parameter_with(const LaunchOptions& options) const {
 void Launcher::enqueue(const BoundImages& images, CUstream stream,
                        const LaunchOptions& options) const {
   auto parameter = parameter_with(options);
-  const StreamMemory borrowed(options.scratch == nullptr ? scratch_.bytes() : 0, stream);
+  const StreamMemory borrowed(options.scratch == nullptr ? scratch_bytes_ : 0, stream);
   const auto block = options.scratch == nullptr ? borrowed.address()
                                                 : reinterpret_cast<CUdeviceptr>(options.scratch);
-  const auto place_of = [&](ImageRef image) {
+  const auto size = extent_of(images.job().size);
+  const auto place_of = [&](const ImageRef& image) {
     if (image.set == ImageSet::inputs) return images.place(image.index);
     if (image.set == ImageSet::outputs) return images.place(stencil_.inputs.size() + image.index);
-    return scratch_.place(block, image);
+    if (image.set == ImageSet::scratch)
+      return host::aligned_place(block + scratch_.offset_of_output(image.index), image.shape, size);
+    return host::working_place(plan_, block + scratch_.offset_of_plan(), image, size);
   };
   const auto launch = [&](std::size_t index, const Dim3& grid, void* argument) {
     const auto& kernel = plan_.kernels[index];
     launch_kernel(kernels_[index], grid, kernel.block, kernel.shared_bytes, stream, &argument);
     return true;
   };
-  host::run_plan(plan_, extent_of(images.job().size), images.job().steps, parameter.data(),
-                 place_of, launch);
+  host::run_plan(plan_, size, {images.job().steps, images.first_step()}, parameter.data(), place_of,
+                 launch);
   if (options.wait) check(driver().cuStreamSynchronize(stream), "running on the GPU");
 }
 

@@ -22,6 +22,7 @@ class Launcher {
   LaunchPlan plan_;
   std::string default_parameter_;
   ScratchLayout scratch_;
+  std::uint64_t scratch_bytes_;
   std::vector<CUfunction> kernels_;
 };
 

@@ -5,29 +5,22 @@
 namespace stenciltune::core {
 
 /// Where a job's working images lie in one block: over several steps one for each output that
-/// feeds an input, and then those that pass stages from kernel to kernel.
+/// feeds an input, and then those that the plan lays out.
 class ScratchLayout {
  public:
-  ScratchLayout(const Pipeline& pipeline, const Size& size, bool has_steps, int stage_images)
-      : pipeline_(pipeline),
-        size_(extent_of(size)),
-        has_steps_(has_steps),
-        stage_images_(stage_images) {}
-  /// With room for any configuration.
-  ScratchLayout(const Pipeline& pipeline, const Job& job)
-      : ScratchLayout(pipeline, job.size, job.steps > 1, pipeline.most_stage_images()) {}
+  ScratchLayout(const Stencil& stencil, const Job& job, int fused_steps)
+      : stencil_(stencil), size_(extent_of(job.size)), has_steps_(job.steps > fused_steps) {}
 
-  std::uint64_t bytes() const { return offset_of_stage(stage_images_); }
-  ImagePlace place(std::uint64_t block, ImageRef image) const;
+  std::uint64_t offset_of_output(std::size_t index) const;
+  std::uint64_t offset_of_plan() const { return offset_of_output(stencil_.outputs.size()); }
 
  private:
-  std::uint64_t offset_of_output(std::size_t index) const;
-  std::uint64_t offset_of_stage(int index) const;
-
-  const Pipeline& pipeline_;
+  const Stencil& stencil_;
   host::Extent size_;
   bool has_steps_;
-  int stage_images_;
 };
+
+/// With room for any configuration.
+std::uint64_t most_scratch_bytes(const Pipeline& pipeline, const Job& job);
 
 }  // namespace stenciltune::core

@@ -8,16 +8,22 @@
 
 namespace stenciltune::core {
 
+// Here `stencil` is the pipeline's, perhaps with other values for its arguments and other lengths
+// for its tables.
+
 /// The alignment of the rows of dense images of this size.
 int dense_alignment(const Stencil& stencil, const Size& size);
 
 /// A job's buffers, with no contents: the inputs, the outputs, with several steps a scratch image
-/// for each output that feeds an input, and the most images that any cut needs for stages.
-std::vector<Buffer> buffers_for(const Pipeline& pipeline, const Job& job);
+/// for each output that feeds an input, the most images that any cut needs for stages, and the
+/// tallies of any reductions.
+std::vector<Buffer> buffers_for(const Pipeline& pipeline, const Stencil& stencil, const Job& job);
+/// What the tallies of a job can take, however it is tuned.
+std::uint64_t most_tally_bytes(const Stencil& stencil, const Job& job);
 
 /// The launches of a schedule on those buffers.
 std::vector<Launch> launches_for(const Pipeline& pipeline, const Schedule& schedule, const Job& job,
-                                 std::span<const Argument> arguments);
+                                 const Stencil& stencil);
 
 /// A buffer's bytes, with `pixels` in its rows and a fixed pattern between them.
 std::string laid_out(const Buffer& buffer, const Pixels& pixels);
@@ -28,7 +34,7 @@ enum class Reals {
 };
 
 /// Buffers with test values, each integer type's extremes among them, and the CPU reference's
-/// results. `stencil` is the pipeline's, perhaps with other values for its arguments.
+/// results.
 Workload workload_from_reference(const Pipeline& pipeline, const Stencil& stencil, const Job& job,
                                  std::uint64_t seed, Reals reals = Reals::awkward);
 

@@ -14,8 +14,17 @@ namespace {
 constexpr double evaluations_in_a_moment = 4e7;
 
 double evaluations_for(const Stencil& stencil, const Job& job) {
-  return static_cast<double>(cell_count(job.size)) * stencil.channels * job.steps *
-         static_cast<double>(stencil.node_count() + 50 * (std::ssize(stencil.stages) + 1));
+  const auto elements = [&](const ImageSpec& image) {
+    return static_cast<double>(DenseImage(image, job.size).bytes()) / size_of(image.type);
+  };
+  const auto work = [](const Graph& graph) { return 50.0 + graph.size(); };
+  double largest = 0;
+  for (const auto& output : stencil.outputs) largest = std::max(largest, elements(output));
+  double total = largest * work(stencil.graph);
+  for (const auto& [image, graph] : stencil.stages) total += elements(image) * work(graph);
+  for (const auto& input : stencil.inputs)
+    total += elements(input) > largest ? 20 * elements(input) : 0;
+  return total * job.steps;
 }
 
 Job shrunk(const Stencil& stencil, Job job, double max_evaluations) {
@@ -46,6 +55,13 @@ Size covering_size(const Group& group, const Policy& policy) {
   size[stencil.along_axis()] =
       extent(stencil.along_axis(), tiling.along,
              tiling.block_along * std::max(tiling.along, policy.strip_length));
+  // A much coarser kernel is small in any job.
+  constexpr int coarsest = -2;
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    const int scale = std::max(coarsest, stencil.grid[axis]);
+    size[axis] = scale <= 0 ? ((size[axis] - 1) << -scale) + 1
+                            : divide_up(size[axis], std::int64_t{1} << scale);
+  }
   return {size[0], size[1], size[2]};
 }
 
@@ -55,7 +71,8 @@ bool suits_reference(const Stencil& stencil, const Job& job) {
   return evaluations_for(stencil, job) <= evaluations_in_a_moment;
 }
 
-std::vector<Job> awkward_jobs_for(const Stencil& stencil) {
+std::vector<Job> awkward_jobs_for(const Pipeline& pipeline) {
+  const auto& stencil = pipeline.stencil();
   const auto footprint = footprint_of(stencil);
   const bool is_3d = stencil.dimensions == 3;
   const auto reach = [&](std::size_t axis) {
@@ -65,7 +82,12 @@ std::vector<Job> awkward_jobs_for(const Stencil& stencil) {
   const auto steps = [&](int count) { return stencil.has_feeds() ? count : 1; };
   const std::int64_t layers = is_3d ? 3 + reach(2) : 1;
   // Wide enough for a warp of the widest tiles to lie clear of both edges.
-  const int two_warps = 2 * warp_size * 2 * full_width_tile(stencil, false);
+  int widest = 1;
+  for (const int level : {0, pipeline.level_count(0) - 1}) {
+    const auto& kernel = pipeline.group(0, level, 1).stencil;
+    widest = std::max(widest, full_width_tile(kernel, false) * (kernel.grid[0] < 0 ? 2 : 1));
+  }
+  const int two_warps = 2 * warp_size * 2 * widest;
   const Size wide{two_warps + 77, 5 + reach(1), layers};
   const Size tall{19 + reach(0), is_3d ? 11 + reach(1) : 139, is_3d ? 37 : 2};
   std::vector<Job> jobs{{wide, steps(2), full_alignment, true},
@@ -89,7 +111,8 @@ std::vector<KernelTest> tests_of_kernels(const Pipeline& pipeline, Schedule sche
     covering = {std::max(covering.width, own.width), std::max(covering.height, own.height),
                 std::max(covering.depth, own.depth)};
   }
-  auto stencil = pipeline.stencil();
+  auto stencil = with_short_tables(pipeline.stencil());
+  stencil.first_step = 0;
   const int alignment = least_alignment(pipeline, schedule);
   const int fused_steps = schedule.front().policy.fused_steps;
   const int more_steps = stencil.has_feeds() ? fused_steps + 1 : 1;
@@ -97,7 +120,7 @@ std::vector<KernelTest> tests_of_kernels(const Pipeline& pipeline, Schedule sche
   const auto add = [&](const Job& wanted, Reals reals) {
     const auto job = shrunk(stencil, wanted, 5 * evaluations_in_a_moment);
     tests.push_back({workload_from_reference(pipeline, stencil, job, tests.size(), reals),
-                     launches_for(pipeline, schedule, job, stencil.arguments)});
+                     launches_for(pipeline, schedule, job, stencil)});
   };
   add({{37, 7, 3}, more_steps, alignment}, Reals::finite);
   add({{45, 16, 2}, 1, alignment, true}, Reals::awkward);

@@ -11,7 +11,7 @@ namespace stenciltune::core {
 bool suits_reference(const Stencil& stencil, const Job& job);
 
 /// Sizes and alignments that break kernels, whatever their configuration.
-std::vector<Job> awkward_jobs_for(const Stencil& stencil);
+std::vector<Job> awkward_jobs_for(const Pipeline& pipeline);
 
 /// Launches of a schedule's kernels, and what they must give.
 struct KernelTest {

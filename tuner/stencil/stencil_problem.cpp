@@ -9,6 +9,7 @@
 #include "stencil/schedule/cuts.hpp"
 #include "stencil/schedule/default_space.hpp"
 #include "stencil/schedule/rescale.hpp"
+#include "stencil/schedule/rules_of_thumb.hpp"
 #include "stencil/schedule/settings.hpp"
 #include "stencil/schedule/starting_points.hpp"
 #include "stencil/small_jobs.hpp"
@@ -35,13 +36,14 @@ std::vector<Configuration> moved_inside(const Space& space,
   return inside;
 }
 
-/// A cell, in the form that has the fewest.
-int least_real_operations(const Pipeline& pipeline) {
-  std::vector<int> sums(pipeline.form_count());
+/// A step, in the form that has the fewest.
+double least_real_operations(const Pipeline& pipeline, const Size& size) {
+  std::vector<double> sums(pipeline.form_count());
   for (int form = 0; form < pipeline.form_count(); ++form) {
     for (int index = 0; index < pipeline.level_count(form); ++index) {
       const auto& level = pipeline.group(form, index, 1);
-      sums[form] += std::min(level.direct.real_operations, level.shared.real_operations);
+      sums[form] += columns_of(level.stencil, size) * pipeline.planes() *
+                    std::min(level.direct.real_operations, level.shared.real_operations);
     }
   }
   return *std::min_element(sums.begin(), sums.end());
@@ -64,6 +66,7 @@ std::vector<Size> StencilProblem::sizes() const {
 }
 
 Job StencilProblem::job(const Size& size) const {
+  check_size(stencil(), size);
   return {size, stencil().steps, dense_alignment(stencil(), size)};
 }
 
@@ -73,7 +76,7 @@ Job StencilProblem::shortened(const Job& job) const {
   return shorter;
 }
 
-std::vector<Job> StencilProblem::awkward_jobs() const { return awkward_jobs_for(stencil()); }
+std::vector<Job> StencilProblem::awkward_jobs() const { return awkward_jobs_for(*pipeline_); }
 
 Space StencilProblem::space(const Gpu& gpu, const Job& job) const {
   return stencil_space(pipeline_, config_, gpu, job);
@@ -131,7 +134,7 @@ Configuration StencilProblem::with_settings(const Configuration& base,
 
 Program StencilProblem::program(const Configuration& configuration, const Job& job) const {
   const auto kernels = schedule(configuration, job);
-  return {kernel_sources(kernels), launches_for(*pipeline_, kernels, job, stencil().arguments)};
+  return {kernel_sources(kernels), launches_for(*pipeline_, kernels, job, stencil())};
 }
 
 std::string StencilProblem::source_hash(const Configuration& configuration, const Job& job) const {
@@ -141,15 +144,16 @@ std::string StencilProblem::source_hash(const Configuration& configuration, cons
 Workload StencilProblem::workload(const Job& job) const {
   if (suits_reference(stencil(), job))
     return workload_from_reference(*pipeline_, stencil(), job, cell_count(job.size));
-  return {to_string(job.size), buffers_for(*pipeline_, job), program(plain_configuration(), job)};
+  return {to_string(job.size), buffers_for(*pipeline_, stencil(), job),
+          program(plain_configuration(), job)};
 }
 
 std::optional<Cost> StencilProblem::cost(const Job& job) const {
-  const std::uint64_t elements = cell_count(job.size) * stencil().channels;
   Cost cost{.in_double = stencil().compute_type == ElementType::float64};
-  for (const auto& input : stencil().inputs) cost.bytes += elements * size_of(input.type);
-  for (const auto& output : stencil().outputs) cost.bytes += elements * size_of(output.type);
-  cost.operations = static_cast<double>(elements) * job.steps * least_real_operations(*pipeline_);
+  for (const auto& input : stencil().inputs) cost.bytes += input.stored_bytes(job.size, job.steps);
+  for (const auto& output : stencil().outputs)
+    cost.bytes += output.stored_bytes(job.size, job.steps);
+  cost.operations = job.steps * least_real_operations(*pipeline_, job.size);
   return cost;
 }
 

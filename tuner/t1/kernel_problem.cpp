@@ -97,8 +97,9 @@ KernelProblem::KernelProblem(const Config& config, const Overrides& overrides,
     : specification_(std::make_shared<const Specification>(
           read_specification(config, checking, overrides.arguments))),
       own_size_(specification_->problem_size.own()) {
-  if (overrides.channels || overrides.steps)
-    refuse("{}: --channels and --steps apply to stencils, not to your own kernel", config.origin);
+  if (overrides.channels || overrides.steps || overrides.first_step != 0)
+    refuse("{}: --first-step, --channels and --steps apply to stencils, not to your own kernel",
+           config.origin);
   const auto defaults = KernelProblem::plain_configuration();
   identity_ = identity_of(*specification_, defaults);
   if (!specification_->problem_size.is_given()) own_size_ = size_of_default_launch();

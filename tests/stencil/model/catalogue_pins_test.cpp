@@ -19,12 +19,14 @@ const std::map<std::string, std::pair<std::string, std::string>> identities_and_
     {"conv3", {"268eace6d62fac7c", "a1acac20f6af81e6"}},
     {"conv5", {"ae22e3b0d28d91b9", "9fe0d6da150a6694"}},
     {"conv7", {"5978b44e0c5b8b4b", "28ee4dc5b0137037"}},
+    {"demosaic", {"7ee12ef21398aaad", "bca0d4fb76717288"}},
     {"dilate5", {"7de15cdf8379ee4a", "9ef0a7218de3c82d"}},
     {"erode3", {"c6307c98e8513351", "7da451183152d18f"}},
     {"gaussian3", {"f3763253ead3f330", "43ac2c6604ec264f"}},
     {"gaussian3_rgb", {"a4278784ab5638c5", "d638f61c383db82b"}},
     {"gaussian3_rgbx", {"184480d086506015", "b57116b87caae572"}},
     {"gaussian5", {"b34877ad99570ef5", "9a376400d1fe0671"}},
+    {"guided_bilateral", {"e642f828e0cd34d3", "ceb874d4d58284d5"}},
     {"guided_filter", {"98b77a68e04e40fc", "043b980505068f1a"}},
     {"harris", {"eb8db91b1c26dcc8", "3ed0e035d2b09316"}},
     {"heat3d", {"666981f166b95234", "d76d68e2cf8a557d"}},
@@ -35,7 +37,10 @@ const std::map<std::string, std::pair<std::string, std::string>> identities_and_
     {"life", {"4bba6625abbed418", "5d7cfbf3b141fc87"}},
     {"median3", {"7a3776d40c11b327", "d3cf6028dac92ed1"}},
     {"median5", {"8398448a6ca7a4d2", "b88f4842c807c6e2"}},
+    {"multigrid", {"38de99ad2c290f3c", "e8b5ee2ce2385241"}},
     {"opening5", {"1111635ac7e24432", "42c76cd95a07d99d"}},
+    {"pyramid_down", {"6710e14b52dbad26", "a8b2fd57cb6bc0e8"}},
+    {"pyramid_up", {"36034e3c27b1ce5d", "a9c211a712bce58f"}},
     {"red_black", {"83e7a6f8eaeac907", "cf9f130fa4af47cd"}},
     {"separable31", {"89d23f61df002e6c", "048dd11ab549321a"}},
     {"shallow_water", {"aa7d3e21c4f79308", "5b0d9c43426b9ee0"}},
@@ -52,10 +57,11 @@ const std::map<std::string, std::pair<std::string, std::string>> identities_and_
 
 std::string hash_of_outputs(const Stencil& stencil) {
   const Size size{23, 19, stencil.dimensions == 3 ? 11 : 1};
-  const auto count = cell_count(size) * stencil.channels;
+  const int steps = std::min(stencil.steps, 3);
   std::vector<Pixels> inputs;
   for (const auto& input : stencil.inputs) {
-    auto& pixels = inputs.emplace_back(count * size_of(input.type), '\0');
+    auto& pixels = inputs.emplace_back(input.stored_bytes(size, steps), '\0');
+    const auto count = std::ssize(pixels) / size_of(input.type);
     for (std::int64_t i = 0; i < count; ++i) {
       const auto kind =
           i < count / 2 || is_real(input.type) ? ValueKind::positive : ValueKind::binary;
@@ -66,8 +72,8 @@ std::string hash_of_outputs(const Stencil& stencil) {
   std::vector<Pixels> outputs;
   outputs.reserve(stencil.outputs.size());
   for (const auto& output : stencil.outputs)
-    outputs.emplace_back(count * size_of(output.type), '\0');
-  run_reference(stencil, size, std::min(stencil.steps, 3), inputs, outputs);
+    outputs.emplace_back(output.stored_bytes(size, steps), '\0');
+  run_reference(stencil, size, steps, inputs, outputs);
   return content_hash(join(outputs, ""));
 }
 

@@ -73,8 +73,11 @@ int number_after(const std::string& text, const std::string& words, std::size_t 
 
 /// A kernel's parameter, with each image's address marked. The source tells its layout.
 KernelArgument parameter_of(const std::string& text, const char* bytes) {
-  const int images = number_after(text, "input_count = ") +
-                     number_after(text, "output_count = ", text.find("input_count = "));
+  const auto count = [&](const char* words) {
+    return number_after(text, words, text.find("input_count = "));
+  };
+  const int images = count("input_count = ") + count("output_count = ") +
+                     count("looked_up_count = ") + std::min(1, count("reduction_count = "));
   const int real_bytes = text.find("Real = double") != std::string::npos ? 8 : 4;
   std::size_t values = 0;
   for (std::size_t place = 0; (place = text.find("alignas(8) ", place + 1)) != std::string::npos;) {
@@ -230,7 +233,8 @@ CUresult cuLibraryLoadData(CUlibrary* library, const void* code, CUjit_option*, 
   const std::lock_guard lock(mutex);
   auto& source = kernels.emplace_back().source;
   source.text = static_cast<const char*>(code);
-  source.synchronizes = source.text.find(" plain<") == std::string::npos;
+  source.synchronizes = source.text.find(" plain<") == std::string::npos ||
+                        source.text.find("reduction_count = 0;") == std::string::npos;
   return give(library, reinterpret_cast<CUlibrary>(&kernels.back()));
 }
 CUresult cuLibraryGetKernel(CUkernel* kernel, CUlibrary library, const char* name) {

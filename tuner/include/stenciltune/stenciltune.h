@@ -27,7 +27,11 @@ typedef enum stenciltune_type {
   STENCILTUNE_INT32,
   STENCILTUNE_FLOAT16,
   STENCILTUNE_FLOAT32,
-  STENCILTUNE_FLOAT64
+  STENCILTUNE_FLOAT64,
+  STENCILTUNE_INT64, /* Of a reduction. */
+  STENCILTUNE_BOOL,
+  STENCILTUNE_UINT32,
+  STENCILTUNE_BFLOAT16
 } stenciltune_type;
 
 typedef struct stenciltune_library stenciltune_library;
@@ -75,6 +79,29 @@ typedef struct stenciltune_launch_options {
   size_t scratch_bytes;
   int wait;
 } stenciltune_launch_options;
+
+typedef struct stenciltune_launch_extras {
+  size_t struct_size; /* Set it to the struct's sizeof. */
+  int first_step;
+  stenciltune_size size;
+  /* In bytes, for each input and then each output. Only those of planar images count. */
+  const int64_t* channel_pitches;
+} stenciltune_launch_extras;
+
+typedef enum stenciltune_shape_kind {
+  STENCILTUNE_IMAGE,
+  STENCILTUNE_TABLE,
+  STENCILTUNE_REDUCTION
+} stenciltune_shape_kind;
+
+typedef struct stenciltune_shape {
+  size_t struct_size; /* Set it to the struct's sizeof. */
+  stenciltune_shape_kind kind;
+  int channels, has_own_channels, is_planar;
+  double scale;
+  int axes[3];
+  stenciltune_size size;
+} stenciltune_shape;
 
 /* A time that is not known is NaN. */
 typedef struct stenciltune_progress {
@@ -169,6 +196,9 @@ void stenciltune_stencil_close(stenciltune_stencil* stencil);
 stenciltune_status stenciltune_describe(const stenciltune_stencil* stencil,
                                         const stenciltune_description** description);
 
+stenciltune_status stenciltune_shape_of(const stenciltune_stencil* stencil, const char* name,
+                                        const stenciltune_job* job, stenciltune_shape* shape);
+
 stenciltune_status stenciltune_best(const stenciltune_stencil* stencil, const stenciltune_job* job,
                                     stenciltune_match** match);
 /* `match` may be NULL. */
@@ -189,6 +219,11 @@ stenciltune_status stenciltune_launch(const stenciltune_stencil* stencil,
                                       const stenciltune_view* inputs, size_t input_count,
                                       const stenciltune_view* outputs, size_t output_count,
                                       void* stream, const stenciltune_launch_options* options);
+stenciltune_status stenciltune_launch_with(const stenciltune_stencil* stencil,
+                                           const stenciltune_view* inputs, size_t input_count,
+                                           const stenciltune_view* outputs, size_t output_count,
+                                           void* stream, const stenciltune_launch_options* options,
+                                           const stenciltune_launch_extras* extras);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

@@ -1,6 +1,7 @@
 // The C++ interface. It needs C++17, prints nothing, and reports every failure as an `Error`.
 #pragma once
 
+#include <array>
 #include <functional>
 #include <memory>
 #include <stenciltune/error.hpp>
@@ -65,8 +66,8 @@ struct Description {
     std::vector<int> shape;  ///< Empty for a scalar.
   };
   std::string name;
-  std::vector<Image> inputs = {};
-  std::vector<Image> outputs = {};
+  std::vector<Image> inputs = {};   ///< And then the tables.
+  std::vector<Image> outputs = {};  ///< And then the reductions.
   std::vector<Argument> arguments = {};
   int dimensions = 0;
   int channels = 0;  ///< 0 if the config leaves that to the images.
@@ -74,11 +75,34 @@ struct Description {
   bool leaves_margin = false;  ///< An `interior` border leaves cells of some output unwritten.
 };
 
+/// How one of a stencil's inputs or outputs lies in memory.
+struct Shape {
+  enum class Kind { image, table, reduction };
+
+  std::size_t struct_size = sizeof(Shape);  ///< Leave it: it lets later releases add members.
+  Kind kind = Kind::image;
+  int channels = 1;
+  bool has_own_channels = false;  ///< If not, they follow the stencil's.
+  bool is_planar = false;
+  double scale = 1;
+  std::array<bool, 3> axes = {};  ///< Whether it varies along x, y and z.
+  /// Of its view: the axes that it has, moved to the front. A reduction has a value for each step.
+  /// A table has its `Length` here, and may be given with any.
+  Size size = {};
+};
+
 /// A stencil, or a user's own kernel, which can be looked up and tuned but not launched. Copies
 /// share their state and may outlive the library. Any number of threads may use one at once.
 class Stencil {
  public:
   const Description& description() const;
+
+  /// Of the input or output with this name, in a job of this size.
+  Shape shape(const std::string& name, Size size, const JobOptions& job = {}) const {
+    Shape result;
+    find_shape(name, size, job, result);
+    return result;
+  }
 
   /// Never tunes or compiles. With `job.gpu` it needs no GPU.
   Match best(Size size, const JobOptions& job = {}) const;
@@ -94,9 +118,11 @@ class Stencil {
   /// Images come in the config's order.
   void launch(Views inputs, Views outputs, void* stream = nullptr,
               const LaunchOptions& options = {}) const;
+  void launch_with(Views inputs, Views outputs, void* stream, const LaunchOptions& options,
+                   const LaunchExtras& extras) const;
 
   /// What `LaunchOptions::scratch` must hold for this job, however it is tuned. 0 for one step
-  /// of a stencil with no stages.
+  /// of a stencil with no stages or reductions.
   std::size_t scratch_bytes(Size size, const JobOptions& job = {}) const;
 
   /// Searches in a worker process and stores the result, which every stencil of this library
@@ -112,6 +138,7 @@ class Stencil {
   friend class Library;
   class __attribute__((visibility("hidden"))) State;
   explicit Stencil(std::shared_ptr<State> state) : state_(std::move(state)) {}
+  void find_shape(const std::string& name, Size size, const JobOptions& job, Shape& shape) const;
 
   std::shared_ptr<State> state_;
 };

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <map>
+#include <optional>
 #include <stenciltune/size.hpp>
 #include <string>
 #include <type_traits>
@@ -11,23 +12,27 @@
 
 namespace stenciltune {
 
-/// The type of one channel of one pixel.
-enum class Type { uint8, int8, uint16, int16, int32, float16, float32, float64 };
+/// The type of one channel of one pixel. Only a reduction has `int64`. A view of `uint8` serves for
+/// a `boolean` image too.
+// clang-format off
+enum class Type { uint8, int8, uint16, int16, int32, float16, float32, float64, int64, boolean, uint32, bfloat16 };
+// clang-format on
 
 template <class T>
 constexpr Type type_of() {
   static_assert(std::is_floating_point_v<T>
                     ? sizeof(T) <= 8
-                    : std::is_integral_v<T> && sizeof(T) <= (std::is_signed_v<T> ? 4 : 2),
-                "no image holds this type; for half, give View a Type");
+                    : std::is_integral_v<T> && sizeof(T) <= (std::is_signed_v<T> ? 8 : 4),
+                "no image holds this type; for half or bfloat16, give View a Type");
   if (std::is_floating_point_v<T>) return sizeof(T) == 4 ? Type::float32 : Type::float64;
   if (sizeof(T) == 1) return std::is_signed_v<T> ? Type::int8 : Type::uint8;
   if (sizeof(T) == 2) return std::is_signed_v<T> ? Type::int16 : Type::uint16;
-  return Type::int32;
+  if (sizeof(T) == 4) return std::is_signed_v<T> ? Type::int32 : Type::uint32;
+  return Type::int64;
 }
 
 /// An image in the caller's GPU memory. A region of a larger image is a view that starts at the
-/// region's first pixel and has the larger image's pitches.
+/// region's first pixel and has the larger image's pitches. `Shape::size` says what size it needs.
 struct View {
   View(const void* first, Type element, Size extent, std::int64_t row_bytes = 0,
        std::int64_t plane_bytes = 0)
@@ -47,7 +52,7 @@ struct View {
   Size size;
   std::int64_t row_pitch;    ///< Bytes from one row to the next. 0: the rows are dense.
   std::int64_t plane_pitch;  ///< Likewise for planes. 0: `row_pitch` times the height.
-  int channels = 0;          ///< Interleaved. 0: as many as the stencil has.
+  int channels = 0;          ///< 0: as many as the config gives the image.
 };
 
 /// A braced list or a vector of views, as a function's parameter. It does not own them.
@@ -74,6 +79,18 @@ struct LaunchOptions {
   void* scratch = nullptr;
   std::size_t scratch_bytes = 0;
   bool wait = false;  ///< Return only when the stream has finished.
+};
+
+/// What `Stencil::launch_with` takes beyond `LaunchOptions`.
+struct LaunchExtras {
+  std::size_t struct_size =
+      sizeof(LaunchExtras);  ///< Leave it: it lets later releases add members.
+  int first_step = 0;        ///< The value of `step` in the first step.
+  /// The job's. It is needed only if no image has a scale of 1 or more.
+  std::optional<Size> size = {};
+  /// By name, the bytes from one channel of a planar image to the next. Default: the plane pitch
+  /// times the depth.
+  std::map<std::string, std::int64_t> channel_pitches = {};
 };
 
 }  // namespace stenciltune

@@ -3,6 +3,7 @@
 from ._errors import BadInputError, Error, UnavailableError
 from ._library import Library, catalogue, stencil, version
 from ._results import Description, Match, Progress
+from ._shapes import Shape
 from ._stencil import Stencil
 
 __version__ = version()
@@ -13,6 +14,7 @@ __all__ = [
     "Library",
     "Match",
     "Progress",
+    "Shape",
     "Stencil",
     "UnavailableError",
     "catalogue",

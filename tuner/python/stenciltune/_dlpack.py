@@ -6,11 +6,11 @@ from typing import Any
 
 from . import _native
 from ._errors import BadInputError
+from ._shapes import Shape, channel_axis
 
 _CUDA, _CUDA_MANAGED = 2, 13
 _TYPE_CODES = {0: "int", 1: "uint", 2: "float", 4: "bfloat", 5: "complex", 6: "bool"}
 _LEGACY_DEFAULT_STREAM = 1  # DLPack's name for CUDA's stream 0.
-_MAX_CHANNELS = 4
 
 
 class _Tensor(Structure):
@@ -56,6 +56,7 @@ class Borrowed:
         self.address: int = (tensor.data or 0) + tensor.byte_offset
         self.shape: tuple[int, ...] = tuple(tensor.shape[: tensor.ndim])
         self._type = f"{_TYPE_CODES.get(tensor.code, 'other')}{tensor.bits * tensor.lanes}"
+        self._type = self._type.replace("bool8", "bool")
         self._item_bytes: int = tensor.bits * tensor.lanes // 8
         dense = [1]
         for extent in reversed(self.shape):
@@ -63,23 +64,28 @@ class Borrowed:
         self._dense_strides = dense[1:]
         self._strides = tensor.strides[: tensor.ndim] if tensor.strides else dense[1:]
         self.bytes = dense[0] * self._item_bytes
+        self.channel_axis: int | None = None
+        self.channel_pitch = 0
 
     def is_dense_from(self, first_axis: int) -> bool:
         axes = list(zip(self.shape, self._strides, self._dense_strides, strict=True))
         return all(extent == 1 or stride == dense for extent, stride, dense in axes[first_axis:])
 
-    def view(self, dimensions: int, channels: int | None) -> _native.View:
-        """Its axes are `[z,] y, x [, channel]`."""
-        if self._type not in _native.TYPES:
+    def view(self, shape: Shape, dimensions: int, channels: int | None) -> _native.View:
+        """As that image. It also finds `channel_axis`, and a planar image's `channel_pitch`."""
+        if self._type not in _native.TYPES or (self._type == "int64" and shape.kind != "reduction"):
             raise BadInputError(f"{self.name} is {self._type}, which no stencil takes")
-        has_channels = self._has_channel_axis(dimensions, channels)
-        x_axis = len(self.shape) - (2 if has_channels else 1)
+        channels = shape.channels if shape.has_own_channels else channels
+        axis = self.channel_axis = channel_axis(self.name, self.shape, shape, dimensions, channels)
+        x_axis = len(self.shape) - (2 if axis else 1)
         outer = list(zip(self.shape[:x_axis], self._strides[:x_axis], strict=True))
         if not self.is_dense_from(x_axis) or any(n > 1 and step <= 0 for n, step in outer):
             raise BadInputError(
                 f"{self.name} is flipped, transposed, broadcast or strided along its rows; "
                 "make a contiguous copy"
             )
+        if axis == 0:
+            self.channel_pitch = outer.pop(0)[1] * self._item_bytes
         (depth, plane), (height, row) = ([(1, 0), (1, 0), *outer])[-2:]
         return _native.View(
             self.address,
@@ -87,23 +93,5 @@ class Borrowed:
             _native.Size(self.shape[x_axis], height, depth),
             row * self._item_bytes,
             plane * self._item_bytes,
-            self.shape[-1] if has_channels else 1,
+            1 if axis is None else self.shape[axis],
         )
-
-    def _has_channel_axis(self, dimensions: int, channels: int | None) -> bool:
-        rank = len(self.shape)
-        described = f"{self.name} has shape {self.shape}"
-        if not 1 <= rank <= 4 or 0 in self.shape:
-            raise BadInputError(f"{described}; expected [z,] y, x [, channel], none of them empty")
-        last = self.shape[-1]
-        if rank == 4 or (channels or 1) > 1:
-            if rank < 3 or last != (channels or min(last, _MAX_CHANNELS)):
-                wanted = channels or f"at most {_MAX_CHANNELS}"
-                raise BadInputError(f"{described}, but the stencil has {wanted} channel(s)")
-            return True
-        if rank == 3 and dimensions == 2 and channels is None and 1 < last <= _MAX_CHANNELS:
-            raise BadInputError(
-                f"{described}, which could be one image of {last} channels or a batch {last} wide; "
-                f"say which with channels={last} or channels=1"
-            )
-        return rank == 3 and dimensions == 2 and last == 1

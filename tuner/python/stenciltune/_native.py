@@ -21,7 +21,17 @@ from typing import Any
 
 from ._errors import BadInputError, Error, UnavailableError
 
-TYPES = ("uint8", "int8", "uint16", "int16", "int32", "float16", "float32", "float64")
+TYPES: tuple[str, ...] = (
+    "uint8",
+    "int8",
+    "uint16",
+    "int16",
+    "int32",
+    "float16",
+    "float32",
+    "float64",
+)
+TYPES += ("int64", "bool", "uint32", "bfloat16")
 INTEGER, REAL, BOOLEAN, TEXT = range(4)
 
 
@@ -63,6 +73,25 @@ class LaunchOptions(Structure):
         ("scratch", c_void_p),
         ("scratch_bytes", c_size_t),
         ("wait", c_int),
+    )
+
+
+class LaunchExtras(Structure):
+    _fields_ = (
+        ("struct_size", c_size_t),
+        ("first_step", c_int),
+        ("size", Size),
+        ("channel_pitches", POINTER(c_int64)),
+    )
+
+
+class Shape(Structure):
+    _fields_ = (
+        ("struct_size", c_size_t),
+        *_all(c_int, "kind channels has_own_channels is_planar"),
+        ("scale", c_double),
+        ("axes", c_int * 3),
+        ("size", Size),
     )
 
 

@@ -1,6 +1,6 @@
 import weakref
 from collections.abc import Callable, Mapping, Sequence
-from ctypes import POINTER, byref, c_double, c_int, c_size_t, c_void_p, pointer
+from ctypes import POINTER, byref, c_double, c_int, c_int64, c_size_t, c_void_p, pointer, sizeof
 from typing import Any
 
 from . import _native
@@ -9,6 +9,7 @@ from ._errors import BadInputError
 from ._frameworks import framework_of, is_immutable, stream_handle
 from ._native import api, check, to_array, to_bytes, to_count
 from ._results import Match, Progress, Value, take_match, to_description
+from ._shapes import Shape, array_shape, job_size, to_shape
 from ._tuning import run_tuning
 
 Size = str | Sequence[int]
@@ -24,6 +25,8 @@ class Stencil:
         description = POINTER(_native.Description)()
         check(api.stenciltune_describe(handle, byref(description)))
         self.description = to_description(description.contents)
+        names = [*self.description.inputs, *self.description.outputs]
+        self._shapes = [self.shape(name, (1, 1)) for name in names]
 
     def __repr__(self) -> str:
         return f"<stenciltune.Stencil {self.description.name!r}>"
@@ -37,9 +40,12 @@ class Stencil:
         channels: int | None = None,
         stream: Any = None,
         scratch: Any = None,
+        first_step: int = 0,
+        size: Size | None = None,
     ) -> Any:
         """Applies it to GPU arrays with no copy, and returns the output, or a tuple of them.
 
+        Tables follow the inputs, and reductions the outputs.
         It runs on `stream`, or else on the current stream of the first input's library.
         """
         described = self.description
@@ -56,9 +62,12 @@ class Stencil:
         with framework.on_device():
             handle = framework.current_stream() if stream is None else stream_handle(stream)
             borrowed = [Borrowed(array, name, handle) for name, array in sources.items()]
+            count = to_count(channels, "channels") or described.channels
+            views = self._views(borrowed, 0, count)
             if out is None:
-                shape, zeroed = borrowed[0].shape, described.leaves_margin
-                outputs = [framework.new(shape, t, zeroed) for t in described.outputs.values()]
+                shapes = self._output_shapes(borrowed, views, size, steps)
+                types, zeroed = described.outputs.values(), described.leaves_margin
+                outputs = [framework.new(*new, zeroed) for new in zip(shapes, types, strict=True)]
             else:
                 outputs = list(out) if isinstance(out, tuple | list) else [out]
             if is_immutable(scratch) or (out is not None and any(map(is_immutable, outputs))):
@@ -76,10 +85,23 @@ class Stencil:
                 owner.shows_stream and owner.current_stream() == handle
                 for owner in map(framework_of, arrays)
             )
-            count = to_count(channels, "channels") or described.channels
-            views = [array.view(described.dimensions, count) for array in borrowed]
-            self._launch(views[: len(inputs)], views[len(inputs) :], handle, options)
+            views += self._views(borrowed, len(inputs), self._channels_in(views) or count)
+            extras = _native.LaunchExtras(sizeof(_native.LaunchExtras))
+            extras.first_step = to_count(first_step or None, "first_step")
+            extras.channel_pitches = to_array(c_int64, [array.channel_pitch for array in borrowed])
+            if size is not None:
+                extras.size = _size(size)
+            self._launch(views[: len(inputs)], views[len(inputs) :], handle, options, extras)
         return outputs[0] if len(outputs) == 1 else tuple(outputs)
+
+    def shape(
+        self, name: str, size: Size, *, channels: int | None = None, steps: int | None = None
+    ) -> Shape:
+        """Of an input, table, output or reduction, in a job of this size."""
+        found = _native.Shape(sizeof(_native.Shape))
+        job = _job(size, None, channels, steps, None)
+        check(api.stenciltune_shape_of(self._handle, to_bytes(name), byref(job), byref(found)))
+        return to_shape(found)
 
     def best(
         self,
@@ -138,7 +160,7 @@ class Stencil:
     def scratch_bytes(
         self, size: Size, *, channels: int | None = None, steps: int | None = None
     ) -> int:
-        """What a call's `scratch` must hold. 0 for one step of a stencil with no stages."""
+        """What a call's `scratch` must hold. 0 for one step with no stages or reductions."""
         count = c_size_t()
         job = _job(size, None, channels, steps, None)
         check(api.stenciltune_scratch_bytes(self._handle, byref(job), byref(count)))
@@ -151,6 +173,40 @@ class Stencil:
         count = c_size_t(len(given))
         check(api.stenciltune_stencil_with_settings(self._handle, given, count, byref(handle)))
         return Stencil(handle)
+
+    def _views(
+        self, arrays: list[Borrowed], first: int, channels: int | None
+    ) -> list[_native.View]:
+        pairs = zip(arrays[first:], self._shapes[first:], strict=False)
+        return [array.view(shape, self.description.dimensions, channels) for array, shape in pairs]
+
+    def _channels_in(self, views: list[_native.View]) -> int | None:
+        """The stencil's, as the first of the views that has those shows."""
+        pairs = zip(views, self._shapes, strict=False)
+        return next((view.channels for view, shape in pairs if not shape.has_own_channels), None)
+
+    def _output_shapes(
+        self,
+        arrays: list[Borrowed],
+        views: list[_native.View],
+        size: Size | None,
+        steps: int | None,
+    ) -> list[tuple[int, ...]]:
+        """With the axes of the first input that has them all."""
+        described = self.description
+        inputs = list(zip(self._shapes, arrays, views, strict=False))
+        size = size or job_size(
+            ((shape, view.size) for shape, _, view in inputs), described.dimensions
+        )
+        rank, keeps_channel = described.dimensions, False
+        for _, array, view in [found for found in inputs if found[0].axes == "xyz"][:1]:
+            rank = len(array.shape) - (array.channel_axis is not None)
+            keeps_channel = bool(array.channel_axis) and view.channels == 1
+        channels = self._channels_in(views)
+        shapes = (
+            self.shape(name, size, channels=channels, steps=steps) for name in described.outputs
+        )
+        return [array_shape(shape, rank, has_channel_axis=keeps_channel) for shape in shapes]
 
     def _arguments(self, given: Mapping[str, Any]) -> list[_native.Argument]:
         known = self.description.arguments
@@ -169,8 +225,9 @@ class Stencil:
         outputs: list[_native.View],
         stream: int,
         options: _native.LaunchOptions,
+        extras: _native.LaunchExtras,
     ) -> None:
-        status = api.stenciltune_launch(
+        status = api.stenciltune_launch_with(
             self._handle,
             to_array(_native.View, inputs),
             c_size_t(len(inputs)),
@@ -178,6 +235,7 @@ class Stencil:
             c_size_t(len(outputs)),
             c_void_p(stream),
             byref(options),
+            byref(extras),
         )
         check(status)
 
@@ -210,17 +268,21 @@ def _parameter(name: str, value: Value) -> _native.Parameter:
     return _native.Parameter(to_bytes(name), kind, int(value))
 
 
-def _job(
-    size: Size, gpu: str | None, channels: int | None, steps: int | None, alignment: int | None
-) -> _native.Job:
+def _size(size: Size) -> _native.Size:
     try:
         extents = list(map(int, size.lower().split("x")) if isinstance(size, str) else size)
     except (TypeError, ValueError):
         extents = []
     if not 1 <= len(extents) <= 3:
         raise BadInputError(f"{size!r} is not a size; give '1920x1080' or (width, height[, depth])")
+    return _native.Size(*(to_count(extent, "an extent", 64) for extent in [*extents, 1, 1][:3]))
+
+
+def _job(
+    size: Size, gpu: str | None, channels: int | None, steps: int | None, alignment: int | None
+) -> _native.Job:
     return _native.Job(
-        _native.Size(*(to_count(extent, "an extent", 64) for extent in [*extents, 1, 1][:3])),
+        _size(size),
         to_bytes(gpu),
         to_count(channels, "channels"),
         to_count(steps, "steps"),

@@ -5,82 +5,28 @@
 #include <cmath>
 #include <limits>
 
+#include <set>
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "stencil/codegen/negations.hpp"
+#include "stencil/codegen/operation_text.hpp"
 #include "stencil/lower/lanes.hpp"
 #include "stencil/lower/row_loops.hpp"
 
 namespace stenciltune::core {
 namespace {
 
-bool fits_32(const Node& node) {
-  return node.range.within(lowest(ElementType::int32), highest(ElementType::int32));
-}
-
-std::string integer_literal(std::int64_t value) {
-  if (value == std::numeric_limits<std::int64_t>::min()) return "(-9223372036854775807LL - 1)";
-  if (value == lowest(ElementType::int32)) return "(-2147483647 - 1)";
-  const char* suffix =
-      value < lowest(ElementType::int32) || value > highest(ElementType::int32) ? "LL" : "";
-  return value < 0 ? fmt::format("({}{})", value, suffix) : fmt::format("{}{}", value, suffix);
-}
-
-std::string real_literal(double value, ElementType type) {
-  const double rounded = rounded_to(type, value);
-  if (std::isfinite(rounded)) return fmt::format("Real({:#.17g})", rounded);
-  return fmt::format("Real(bits_as<double>({:#x}ULL))", std::bit_cast<std::uint64_t>(rounded));
-}
-
-/// The operation as a format of its operands.
-std::string_view pattern_of(Op op, bool on_reals) {
-  switch (op) {
-    case Op::add: return "{0} + {1}";
-    case Op::subtract: return "{0} - {1}";
-    case Op::multiply: return on_reals ? "real_product({0}, {1})" : "{0} * {1}";
-    case Op::divide: return "real_quotient({0}, {1})";
-    case Op::floor_divide:
-      return on_reals ? "real_floor_divide({0}, {1})" : "floor_divide({0}, {1})";
-    case Op::modulo: return on_reals ? "real_modulo({0}, {1})" : "modulo({0}, {1})";
-    case Op::shift_right: return "{0} >> {1}";
-    case Op::scale: return "scale({0}, {1})";
-    case Op::bit_and: return "{0} & {1}";
-    case Op::bit_or: return "{0} | {1}";
-    case Op::bit_xor: return "{0} ^ {1}";
-    case Op::less: return "{0} < {1}";
-    case Op::less_equal: return "{0} <= {1}";
-    case Op::equal: return "{0} == {1}";
-    case Op::not_equal: return "{0} != {1}";
-    case Op::minimum: return "minimum({0}, {1})";
-    case Op::maximum: return "maximum({0}, {1})";
-    case Op::negate: return "-{0}";
-    case Op::absolute: return "real_abs({0})";
-    case Op::to_real: return "Real({0})";
-    case Op::select: return "{0} != 0 ? {1} : {2}";
-    case Op::fma: return "real_fma({0}, {1}, {2})";
-    case Op::sqrt: return "real_sqrt({0})";
-    case Op::exp: return "real_exp({0})";
-    case Op::log: return "real_log({0})";
-    case Op::floor: return "real_floor({0})";
-    case Op::round: return "real_round({0})";
-    default: fail(ErrorKind::failed, "operation {} was not lowered", static_cast<int>(op));
-  }
-}
-
-std::string applied(std::string_view pattern, std::vector<std::string> operands) {
-  operands.resize(3);
-  return fmt::format(fmt::runtime(pattern), operands[0], operands[1], operands[2]);
-}
-
 class FunctorPrinter {
  public:
   FunctorPrinter(const Stencil& stencil, const Graph& graph, int lanes,
-                 std::vector<Holding> holdings, std::vector<bool> needs_shield)
+                 std::vector<Holding> holdings, std::vector<bool> needs_shield,
+                 const std::vector<int>& looked_up)
       : stencil_(stencil),
         graph_(graph),
         lanes_(lanes),
         holdings_(std::move(holdings)),
-        needs_shield_(std::move(needs_shield)) {}
+        needs_shield_(std::move(needs_shield)),
+        looked_up_(looked_up) {}
 
   Functor print(const std::map<NodeId, RowLoop>& loops) {
     std::vector<bool> is_needed(graph_.size());
@@ -101,13 +47,16 @@ class FunctorPrinter {
         define(id, lane);
     }
     Functor functor;
-    for (std::size_t output = 0; output < stencil_.outputs.size(); ++output)
-      functor.written.push_back(write(output));
+    auto results = std::span(graph_.results);
+    for (const auto& output : stencil_.outputs) {
+      functor.written.push_back(write(functor.written.size(), results.first(output.result_count)));
+      results = results.subspan(output.result_count);
+    }
     functor.text = fmt::format(
         "  struct Carry {{\n{}  }};\n\n"
-        "  template <class Cell>\n"
-        "  static ST_FUNCTION void compute(const Cell& cell, Carry& carry, const Arguments& "
-        "arguments) {{\n"
+        "  template <class Cell, class Given>\n"
+        "  static ST_FUNCTION void compute(const Cell& cell, Carry& carry, const Given& launch) "
+        "{{\n"
         "{}{}  }}\n",
         carry_members_, body_, carry_updates_);
     return functor;
@@ -161,6 +110,8 @@ class FunctorPrinter {
       value = "carry." + variable;
     } else if (node.operands.empty()) {
       value = leaf(node, is_packed, lane);
+    } else if (is_look_up(node.op)) {
+      value = look_up(node, lane);
     } else {
       value = is_packed ? packed_operation(node) : scalar_operation(node, lane);
     }
@@ -171,13 +122,14 @@ class FunctorPrinter {
     // A partial sum can be wider than the whole.
     const auto* type = graph_[id].is_real ? "Real" : "int64";
     const auto& read = graph_[loop.first_read];
-    const auto cell = fmt::format("{}(cell.template read<{}>({} + i, {}, {}))", type, read.integer,
-                                  read.offset[0], read.offset[1], read.offset[2]);
+    const auto cell = fmt::format("{}(cell.template read<{}>({} + i, {}, {}))", type,
+                                  element_text(read.integer, read.channel), read.offset[0],
+                                  read.offset[1], read.offset[2]);
     const auto total = fmt::format("total{}", id);
     auto step = applied(pattern_of(graph_[id].op, false), {total, cell});
     if (!loop.weights.empty()) {
       const auto& first = graph_[loop.weights[0]];
-      auto weight = fmt::format("arguments.a{}[{} + i]", first.integer, first.offset[0]);
+      auto weight = fmt::format("launch.arguments.a{}[{} + i]", first.integer, first.offset[0]);
       if (first.op == Op::constant) {
         std::vector<std::string> literals;
         literals.reserve(loop.weights.size());
@@ -197,13 +149,60 @@ class FunctorPrinter {
 
   std::string leaf(const Node& node, bool is_packed, int lane) const {
     const auto [dx, dy, dz] = node.offset;
-    if (node.op == Op::argument) return fmt::format("arguments.a{}[{}]", node.integer, dx);
-    if (node.op == Op::coordinate) {
-      return fmt::format("cell.place({}).{}()", lane_argument(lane, ""),
-                         coordinate_names[node.integer]);
-    }
+    if (node.op == Op::argument) return fmt::format("launch.arguments.a{}[{}]", node.integer, dx);
+    if (node.op == Op::coordinate) return coordinate(static_cast<Coordinate>(node.integer), lane);
     return fmt::format("cell.template read{}<{}>({}, {}, {}{})", is_packed ? "_pair" : "",
-                       node.integer, dx, dy, dz, is_packed ? "" : lane_argument(lane));
+                       element_text(node.integer, node.channel), dx, dy, dz,
+                       is_packed ? "" : lane_argument(lane));
+  }
+
+  static std::string element_text(std::int64_t image, std::int64_t element) {
+    return element > 0 ? fmt::format("{}, {}", image, element) : std::to_string(image);
+  }
+
+  std::string coordinate(Coordinate which, int lane) const {
+    if (which > Coordinate::channel)
+      return fmt::format("launch.geometry.fine_size[{}]",
+                         static_cast<int>(which) - static_cast<int>(Coordinate::fine_width));
+    if (which == Coordinate::channel && stencil_.channels == 1) return "launch.geometry.plane";
+    return fmt::format(
+        "cell.place({}).{}()", lane_argument(lane, ""),
+        which == Coordinate::channel ? "channel" : coordinate_names[static_cast<int>(which)]);
+  }
+
+  std::string look_up(const Node& node, int lane) {
+    const auto& in = node.operands;
+    if (node.op == Op::gather) {
+      return fmt::format(
+          "gather<LookedUp{0}>(launch.looked_up({0}), on_axes<LookedUp{0}>({1}, {2}, {3}), {4})",
+          looked_up_[node.integer], scalar(in[0], lane), scalar(in[1], lane), scalar(in[2], lane),
+          node.channel == own_channel ? coordinate(Coordinate::channel, lane)
+                                      : std::to_string(node.channel));
+    }
+    const auto index =
+        fmt::format("{}int32({})", graph_[in[0]].range.low < 0 ? "" : "u", scalar(in[0], lane));
+    if (node.op == Op::table_item) {
+      return fmt::format("table_item<{}>(launch.looked_up({}), {})",
+                         type_text(stencil_.looked_up[node.integer].type), looked_up_[node.integer],
+                         index);
+    }
+    if (node.op == Op::argument_item) {
+      return fmt::format("launch.arguments.a{}[{} + nearest_index({}, {})]", node.integer,
+                         node.offset[0], index, node.offset[1]);
+    }
+    const auto& list = stencil_.constant_lists[node.integer];
+    const auto name = fmt::format("{}_list{}", node.is_real ? "real" : "whole", node.integer);
+    if (defined_lists_.insert(name).second) {
+      std::vector<std::string> literals(list.size());
+      std::transform(list.begin(), list.end(), literals.begin(), [&](double value) {
+        return node.is_real ? real_literal(value, stencil_.compute_type)
+                            : integer_literal(static_cast<std::int64_t>(value));
+      });
+      body_ += fmt::format("    static const {} {}[] = {{{}}};\n",
+                           node.is_real ? "Real" : (fits_32(node) ? "int32" : "int64"), name,
+                           join(literals, ", "));
+    }
+    return fmt::format("{}[nearest_index({}, {})]", name, index, list.size());
   }
 
   std::string packed_operation(const Node& node) const {
@@ -246,43 +245,44 @@ class FunctorPrinter {
     return applied(pattern_of(node.op, last.is_real), operands);
   }
 
-  std::string saturated(NodeId id, int lane, ElementType type) const {
-    const auto& node = graph_[id];
-    auto value = scalar(id, lane);
-    if (is_real(type)) return value;
-    if (node.is_real) value = fmt::format("round_to_int32({})", value);
-    const auto range =
-        node.is_real ? Range{lowest(ElementType::int32), highest(ElementType::int32)} : node.range;
-    const auto* width = node.is_real || fits_32(node) ? "int32" : "int64";
-    if (range.low < lowest(type))
-      value = fmt::format("maximum<{}>({}, {})", width, value, integer_literal(lowest(type)));
-    if (range.high > highest(type))
-      value = fmt::format("minimum<{}>({}, {})", width, value, highest(type));
-    return value;
+  /// Returns how it was written.
+  std::string write(std::size_t output, std::span<const NodeId> results) {
+    const auto type = stencil_.outputs[output].type;
+    const bool is_paired =
+        !is_real(type) && size_of(type) <= 2 && std::ranges::all_of(results, [&](NodeId id) {
+          return holdings_[id] == Holding::packed &&
+                 (graph_[id].range.low >= 0 || (size_of(type) == 2 && lowest(type) < 0 &&
+                                                graph_[id].range.high <= highest(type)));
+        });
+    // Packing picks bytes anyway, so a last shift right can be a cheaper one left, or none.
+    const bool is_high =
+        is_paired && size_of(type) == 1 && std::ranges::all_of(results, [&](NodeId id) {
+          const auto& node = graph_[id];
+          return node.range.high <= highest(type) && node.op == Op::shift_right &&
+                 graph_[node.operands[1]].integer <= 8;
+        });
+    for (int element = 0; element < std::ssize(results); ++element) {
+      const auto id = results[element];
+      const auto to = element_text(static_cast<int>(output), element);
+      if (is_paired)
+        body_ += fmt::format("    cell.template write_pair<{}>({});\n", to,
+                             written_pair(id, type, is_high));
+      for (int lane = 0; !is_paired && lane < lanes_; ++lane) {
+        body_ += fmt::format("    cell.template write<{}>({}{});\n", to,
+                             saturated(scalar(id, lane), graph_[id], type), lane_argument(lane));
+      }
+    }
+    return is_high ? "Written::paired_high" : (is_paired ? "Written::paired" : "Written::singly");
   }
 
-  /// Returns how it was written.
-  std::string write(std::size_t output) {
-    const auto id = graph_.results[output];
-    const auto type = stencil_.outputs[output].type;
-    if (holdings_[id] == Holding::packed && !is_real(type) && size_of(type) <= 2 &&
-        graph_[id].range.low >= 0) {
-      const bool saturates = graph_[id].range.high > highest(type);
-      auto value = saturates ? fmt::format("minimum({}, both_lanes({}))", pair(id), highest(type))
-                             : pair(id);
-      // Packing picks bytes anyway, so a last shift right can be a cheaper one left, or none.
-      const auto& in = graph_[id].operands;
-      const bool is_high = !saturates && size_of(type) == 1 && graph_[id].op == Op::shift_right &&
-                           graph_[in[1]].integer <= 8;
-      if (is_high) value = fmt::format("{} * {}", pair(in[0]), 256 >> graph_[in[1]].integer);
-      body_ += fmt::format("    cell.template write_pair<{}>({});\n", output, value);
-      return is_high ? "Written::paired_high" : "Written::paired";
-    }
-    for (int lane = 0; lane < lanes_; ++lane) {
-      body_ += fmt::format("    cell.template write<{}>({}{});\n", output,
-                           saturated(id, lane, type), lane_argument(lane));
-    }
-    return "Written::singly";
+  std::string written_pair(NodeId id, ElementType type, bool is_high) const {
+    const auto& node = graph_[id];
+    if (is_high)
+      return fmt::format("{} * {}", pair(node.operands[0]),
+                         256 >> graph_[node.operands[1]].integer);
+    if (node.range.low < 0) return fmt::format("signed_halves({})", pair(id));
+    if (node.range.high <= highest(type)) return pair(id);
+    return fmt::format("minimum({}, both_lanes({}))", pair(id), highest(type));
   }
 
   const Stencil& stencil_;
@@ -290,6 +290,8 @@ class FunctorPrinter {
   int lanes_;
   std::vector<Holding> holdings_;
   std::vector<bool> needs_shield_;
+  const std::vector<int>& looked_up_;  ///< The kernel's number for each of the level's.
+  std::set<std::string> defined_lists_;
   std::string carry_members_;
   std::string body_;
   std::string carry_updates_;
@@ -306,7 +308,7 @@ Functor print_functor(const Group& group, const Policy& policy, std::size_t leve
       holding = lanes == 1 || holding == Holding::uniform ? Holding::uniform : Holding::split;
   }
   return FunctorPrinter(stencil, graph, lanes, std::move(holdings),
-                        operands_to_shield(group, policy, level))
+                        operands_to_shield(group, policy, level), group.wirings[level].looked_up)
       .print(policy.use_registers == 0 ? find_row_loops(graph) : std::map<NodeId, RowLoop>{});
 }
 

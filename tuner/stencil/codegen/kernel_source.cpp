@@ -69,27 +69,33 @@ Source kernel_source(const ScheduledGroup& kernel) {
           .options = {"--std=c++17", "--fmad=false", "--minimal",
                       "--device-as-default-execution-space", "--disable-warnings"},
           .synchronizes = policy.use_shmem != 0 || policy.use_shuffle != 0 || policy.realign != 0 ||
-                          policy.queued_tiles > 0 || group->fuses(policy)};
+                          policy.queued_tiles > 0 || group->fuses(policy) ||
+                          group->stencil.reduction_count() > 0};
 }
 
 }  // namespace
 
 KernelText kernel_text(const ScheduledGroup& kernel) {
   const auto& [group, policy] = kernel;
-  auto stencils = arguments_text(group->stencil) + stencil_text("Stencil", *group, policy);
+  auto stencils = arguments_text(group->stencil) + looked_up_text(group->stencil) +
+                  stencil_text("Stencil", *group, policy);
   if (policy.two_stages != 0) {
     stencils += stencil_text("Rows", *group->rows, policy) +
                 stencil_text("Columns", *group->columns, policy);
   }
   const auto name = template_name(*group, policy);
-  return {name + ".cuh",
-          fmt::format(R"({}{}
+  return {
+      name + ".cuh",
+      fmt::format(R"({}{}
 __global__ void {} stencil_kernel(const __grid_constant__ Launch<Stencil> launch) {{
-  {}<{}, Policy>(launch);
+  Totals<Stencil, {}> totals;
+  if (totals.does_other_task(launch)) return;
+  {}<{}, Policy>(launch, totals);
+  totals.hand_in(launch);
 }}
 )",
-                      stencils, policy_text(*group, policy), register_limit(policy), name,
-                      policy.two_stages != 0 ? "Stencil, Rows, Columns" : "Stencil")};
+                  stencils, policy_text(*group, policy), register_limit(policy), policy.fused_steps,
+                  name, policy.two_stages != 0 ? "Stencil, Rows, Columns" : "Stencil")};
 }
 
 std::vector<Source> kernel_sources(const Schedule& schedule) {

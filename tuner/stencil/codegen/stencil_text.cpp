@@ -7,18 +7,14 @@
 
 #include "base/text.hpp"
 #include "stencil/codegen/functor.hpp"
+#include "stencil/codegen/operation_text.hpp"
 #include "stencil/schedule/tiling.hpp"
 
 namespace stenciltune::core {
 namespace {
 
-std::string type_text(ElementType type) {
-  if (type == ElementType::float32) return "Type::float32";
-  return type == ElementType::float64 ? "Type::float64" : "Type::" + to_string(type);
-}
-
-std::string footprint_text(const Stencil& stencil, const Box& box) {
-  const auto [column, across, along] = on_template_axes(stencil, box);
+std::string footprint_text(const Stencil& stencil, const Box& box, int elements = 1) {
+  const auto [column, across, along] = on_template_axes(stencil, box, elements);
   return fmt::format("{{{{{}, {}}}, {{{}, {}}}, {{{}, {}}}}}", column.first, column.last,
                      across.first, across.last, along.first, along.last);
 }
@@ -53,23 +49,41 @@ Box footprint_with_margin(const Group& group) {
   return box;
 }
 
+std::string sampling_text(const Stencil& stencil, const Sampling& sampling) {
+  const auto across = stencil.across_axis();
+  const auto along = stencil.along_axis();
+  return fmt::format("{{{}, {{{}, {}, {}}}, {{0, {}, {}}}}}", sampling.elements, sampling.step[0],
+                     sampling.step[across], sampling.step[along], sampling.phase[across],
+                     sampling.phase[along]);
+}
+
+/// One element of a constant border, as it is held in `type`.
+std::uint64_t border_bits(const ImageSpec& image, ElementType type) {
+  std::array<char, 8> bits{};
+  if (image.has_constant_border())
+    store_element(type, rounded_to(image.type, image.border_value), bits.data());
+  return std::bit_cast<std::uint64_t>(bits);
+}
+
 std::string window_text(const Group& group, const Policy& policy, std::size_t window) {
   constexpr Box no_halo{.low = {1, 0, 0}};
+  const auto& stencil = group.stencil;
   const auto& windows = group.windows(policy);
   const auto& image = group.image_of(window);
   const auto type = group.held_type(window, policy);
-  std::array<char, 8> border{};
-  if (image.has_constant_border())
-    store_element(type, rounded_to(image.type, image.border_value), border.data());
-  return fmt::format("{{{}, {}, {},\n       {},\n       {:#x}ULL, {}}}", type_text(type),
-                     footprint_text(group.stencil, windows.reads[window]),
-                     footprint_text(group.stencil, windows.halo_reads[window].value_or(no_halo)),
-                     borders_text(group.stencil, image.borders),
-                     std::bit_cast<std::uint64_t>(border), group.is_stage(window));
+  return fmt::format("{{{}, {}, {},\n       {},\n       {:#x}ULL, {}, {}}}", type_text(type),
+                     footprint_text(stencil, windows.reads[window], image.sampling.elements),
+                     footprint_text(stencil, windows.halo_reads[window].value_or(no_halo)),
+                     borders_text(stencil, image.borders), border_bits(image, type),
+                     group.is_stage(window), sampling_text(stencil, image.sampling));
 }
 
-std::string output_text(ElementType type, std::optional<int> feeds, std::string_view written) {
-  return fmt::format("{{{}, {}, {}}}", type_text(type), feeds.value_or(-1), written);
+std::string output_text(const Stencil& stencil, const ImageSpec& output, ElementType type,
+                        std::string_view written) {
+  constexpr std::array reductions{"none", "sum", "min", "max"};
+  return fmt::format("{{{}, {}, {}, {}, Reduction::{}}}", type_text(type),
+                     output.feeds.value_or(-1), written, sampling_text(stencil, output.sampling),
+                     reductions[static_cast<int>(output.reduction)]);
 }
 
 /// What the templates ask of anything that has a functor.
@@ -79,8 +93,9 @@ std::string functor_text(const Group& group, const Policy& policy, std::size_t i
   std::vector<std::string> outputs;
   for (const auto& output : level.stencil.outputs) {
     const int filled = group.wirings[index].fills[outputs.size()];
-    outputs.push_back(output_text(filled < 0 ? output.type : group.held_type(filled, policy),
-                                  output.feeds, functor.written[outputs.size()]));
+    outputs.push_back(output_text(level.stencil, output,
+                                  filled < 0 ? output.type : group.held_type(filled, policy),
+                                  functor.written[outputs.size()]));
   }
   return fmt::format(R"(  using Real = {};
   using Arguments = KernelArguments;
@@ -93,7 +108,8 @@ std::string functor_text(const Group& group, const Policy& policy, std::size_t i
 }
 
 std::string level_text(const Group& group, const Policy& policy, std::size_t index) {
-  const auto& [windows, fills, stores] = group.wirings[index];
+  auto [windows, fills, stores, looked_up] = group.wirings[index];
+  if (windows.empty()) windows.push_back(-1);  // C++ has no empty arrays.
   return fmt::format(R"(struct Level{} {{
   static constexpr int ahead = {};
   static constexpr int windows[] = {{{}}}, fills[] = {{{}}}, stores[] = {{{}}};
@@ -111,7 +127,7 @@ std::string fusion_text(const Group& group, const Policy& policy) {
   std::vector<std::string> outputs;
   outputs.reserve(group.stencil.outputs.size());
   for (const auto& output : group.stencil.outputs)
-    outputs.push_back(output_text(output.type, output.feeds, "Written::singly"));
+    outputs.push_back(output_text(group.stencil, output, output.type, "Written::singly"));
   std::vector<std::string> levels;
   while (std::ssize(levels) < group.level_count())
     levels.push_back(fmt::format("Level{}", levels.size()));
@@ -133,10 +149,30 @@ std::string arguments_text(const Stencil& stencil) {
   for (std::size_t i = 0; i < stencil.arguments.size(); ++i) {
     const auto& argument = stencil.arguments[i];
     text += fmt::format("  alignas(8) {} a{}[{}];\n",
-                        is_real(argument.type) ? to_string(stencil.compute_type) : "int32", i,
+                        to_string(argument.passed_type(stencil.compute_type)), i,
                         argument.values.size());
   }
   return text + "};\n\n";
+}
+
+std::string looked_up_text(const Stencil& stencil) {
+  std::string text;
+  for (std::size_t i = 0; i < stencil.looked_up.size(); ++i) {
+    const auto& image = stencil.looked_up[i];
+    if (image.is_table()) continue;
+    text += fmt::format(R"(struct LookedUp{} {{
+  static constexpr int dimensions = {}, channels = {};
+  static constexpr Type type = {};
+  static constexpr Borders borders{};
+  static constexpr uint64 border_bits = {:#x}ULL;
+}};
+
+)",
+                        i, stencil.dimensions, image.shape().interleaved_channels(),
+                        type_text(image.type), borders_text(stencil, image.borders),
+                        border_bits(image, image.type));
+  }
+  return text;
 }
 
 std::string stencil_text(std::string_view name, const Group& group, const Policy& policy) {
@@ -151,6 +187,7 @@ std::string stencil_text(std::string_view name, const Group& group, const Policy
     inputs.push_back(window_text(group, policy, inputs.size()));
   return levels + fmt::format(R"(struct {} {{
   static constexpr int dimensions = {}, channels = {}, input_count = {}, window_count = {};
+  static constexpr int looked_up_count = {}, reduction_count = {};
   static constexpr Borders borders{};
   static constexpr Footprint footprint{};
   static constexpr Input inputs[] = {{
@@ -160,9 +197,10 @@ std::string stencil_text(std::string_view name, const Group& group, const Policy
 
 )",
                               name, stencil.dimensions, stencil.channels, stencil.inputs.size(),
-                              inputs.size(), borders_text(stencil, common_borders(group)),
+                              inputs.size(), stencil.looked_up.size(), stencil.reduction_count(),
+                              borders_text(stencil, common_borders(group)),
                               footprint_text(stencil, footprint_with_margin(group)),
-                              join(inputs, ",\n      "), windows.warm_up,
+                              inputs.empty() ? "{}" : join(inputs, ",\n      "), windows.warm_up,
                               fuses ? fusion_text(group, policy) : functor_text(group, policy, 0));
 }
 

@@ -8,9 +8,10 @@ namespace stenciltune::core {
 
 /// How a level is connected inside a kernel, whose windows are on its inputs and then on stages.
 struct Wiring {
-  std::vector<int> windows;  ///< For each of the level's inputs.
-  std::vector<int> fills;    ///< For each of its outputs, a window or -1.
-  std::vector<int> stores;   ///< Likewise, one of the kernel's outputs or -1.
+  std::vector<int> windows;    ///< For each of the level's inputs.
+  std::vector<int> fills;      ///< For each of its outputs, a window or -1.
+  std::vector<int> stores;     ///< Likewise, one of the kernel's outputs or -1.
+  std::vector<int> looked_up;  ///< For each image that the level looks up, the kernel's.
 };
 
 struct FusedLevel {

@@ -1,5 +1,6 @@
 #include "stencil/lower/inline_stages.hpp"
 
+#include <algorithm>
 #include "stencil/lower/splice.hpp"
 
 namespace stenciltune::core {
@@ -8,13 +9,19 @@ namespace {
 bool can_inline(const Stencil& stencil, const Stage& stage) {
   if (stage.image.has_constant_border() || !converts_in_graph(stage, stencil.compute_type))
     return false;
+  const auto is_scaled = [](const ImageSpec& image) { return image.scale != Scale{}; };
+  const bool has_scales = std::ranges::any_of(stencil.outputs, is_scaled) ||
+                          std::ranges::any_of(stencil.stages, is_scaled, &Stage::image);
   for (NodeId id = 0; id < stage.graph.size(); ++id) {
     const auto& node = stage.graph[id];
-    if (node.op == Op::coordinate && static_cast<Coordinate>(node.integer) <= Coordinate::z)
+    // A reader of another scale has other extents.
+    const auto last_own = has_scales ? Coordinate::depth : Coordinate::z;
+    if (node.op == Op::coordinate && static_cast<Coordinate>(node.integer) <= last_own)
       return false;
-    if (node.op == Op::read &&
-        (node.offset != Offset{} ||
-         stencil.image(node.integer).borders_text() != stage.image.borders_text()))
+    if (node.op != Op::read) continue;
+    const auto& source = stencil.image(node.integer);
+    if (node.offset != Offset{} || source.scale != stage.image.scale ||
+        source.borders_text() != stage.image.borders_text())
       return false;
   }
   return true;
@@ -47,7 +54,8 @@ class Inliner {
       has_moved_work_ = has_moved_work_ || read.offset != Offset{};
       nodes_left_ -= stage.graph.size();
       const auto values = splice(result, stage.graph, [&](Node source) {
-        source.offset = read.offset;
+        for (std::size_t axis = 0; axis < 3; ++axis)
+          source.offset[axis] = stencil_.image(source.integer).axes[axis] ? read.offset[axis] : 0;
         return result.insert(std::move(source));
       });
       return converted(result, values.front(), stage.image.type);

@@ -45,12 +45,14 @@ std::vector<Holding> assign_lanes(const Stencil& stencil, const Graph& graph) {
     const auto& node = graph[id];
     if (node.op == Op::read) {
       const auto type = input_of(stencil, node.integer).type;
-      holdings.push_back(type == ElementType::uint8 || type == ElementType::uint16
+      holdings.push_back(!is_real(type) && size_of(type) <= 2 && lowest(type) == 0
                              ? Holding::packed
                              : Holding::split);
     } else if (node.op == Op::coordinate) {
-      holdings.push_back(static_cast<Coordinate>(node.integer) == Coordinate::x ? Holding::split
+      holdings.push_back(node.is(Coordinate::x) || node.is(Coordinate::channel) ? Holding::split
                                                                                 : Holding::uniform);
+    } else if (node.op == Op::gather && node.channel == own_channel) {
+      holdings.push_back(Holding::split);
     } else if (std::all_of(node.operands.begin(), node.operands.end(),
                            [&](NodeId operand) { return holdings[operand] == Holding::uniform; })) {
       holdings.push_back(Holding::uniform);

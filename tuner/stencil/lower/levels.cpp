@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include <limits>
+#include <set>
 #include "stencil/lower/splice.hpp"
 
 namespace stenciltune::core {
@@ -11,27 +13,44 @@ namespace {
 /// Where a stage is computed.
 struct Placement {
   int depth = 0;  ///< In levels before the last.
-  int least_reader_depth = max_stages;
+  int least_reader_depth = std::numeric_limits<int>::max();
 
   bool is_read_later() const { return least_reader_depth < depth; }
 };
 
+std::set<Scale> scales_of_outputs(const Stencil& program) {
+  std::set<Scale> scales;
+  for (const auto& output : program.outputs) scales.insert(output.scale);
+  return scales;
+}
+
+Graph outputs_of_scale(const Stencil& program, const Scale& scale) {
+  std::vector<NodeId> results;
+  for (std::size_t i = 0; i < program.outputs.size(); ++i) {
+    const auto own = program.results_of(i);
+    if (program.outputs[i].scale == scale) results.insert(results.end(), own.begin(), own.end());
+  }
+  return program.graph.part_for(results);
+}
+
 std::vector<Placement> place_stages(const Stencil& program) {
   std::vector<Placement> placements(program.stages.size());
-  const auto place_before = [&](const Graph& reader, int depth) {
+  const auto place_before = [&](const Graph& reader, const Scale& scale, int depth) {
     for (const auto& [image, box] : boxes_by_image(reader)) {
       const auto stage = image - std::ssize(program.inputs);
       if (stage < 0) continue;
-      const bool can_share_level =
-          box.is_origin() && converts_in_graph(program.stages[stage], program.compute_type);
+      const bool can_share_level = box.is_origin() && program.stages[stage].image.scale == scale &&
+                                   converts_in_graph(program.stages[stage], program.compute_type);
       auto& placement = placements[stage];
       placement.depth = std::max(placement.depth, depth + (can_share_level ? 0 : 1));
       placement.least_reader_depth = std::min(placement.least_reader_depth, depth);
     }
   };
-  place_before(program.graph, 0);
+  for (const auto& scale : scales_of_outputs(program))
+    place_before(outputs_of_scale(program, scale), scale, 0);
   for (auto stage = program.stages.size(); stage-- > 0;)
-    place_before(program.stages[stage].graph, placements[stage].depth);
+    place_before(program.stages[stage].graph, program.stages[stage].image.scale,
+                 placements[stage].depth);
   return placements;
 }
 
@@ -46,14 +65,19 @@ class LevelBuilder {
     const auto value = add(stage.graph).front();
     if (converts_in_graph(stage, program_.compute_type))
       computed_[image] = converted(level_.stencil.graph, value, stage.image.type);
-    if (is_read_later) add_result(image, value);
+    if (is_read_later) {
+      add_output(image);
+      level_.stencil.graph.results.push_back(value);
+    }
     level_.names.push_back(stage.image.name);
   }
 
-  void add_outputs() {
-    int image = program_.readable_images();
-    for (const auto value : add(program_.graph)) {
-      auto& output = add_result(image++, value);
+  void add_outputs(const Scale& scale) {
+    for (const auto value : add(outputs_of_scale(program_, scale)))
+      level_.stencil.graph.results.push_back(value);
+    for (int i = 0; i < std::ssize(program_.outputs); ++i) {
+      if (program_.outputs[i].scale != scale) continue;
+      auto& output = add_output(program_.readable_images() + i);
       if (output.feeds) output.feeds = input_for(*output.feeds);
       level_.names.push_back(output.name);
     }
@@ -62,7 +86,6 @@ class LevelBuilder {
   }
 
   Level finish() {
-    if (level_.sources.empty()) input_for(0);  // The templates need one, though none is read.
     level_.stencil.graph = level_.stencil.graph.pruned();
     return std::move(level_);
   }
@@ -87,9 +110,8 @@ class LevelBuilder {
     });
   }
 
-  ImageSpec& add_result(int image, NodeId value) {
+  ImageSpec& add_output(int image) {
     level_.results.push_back(image);
-    level_.stencil.graph.results.push_back(value);
     return level_.stencil.outputs.emplace_back(program_.image(image));
   }
 
@@ -112,19 +134,29 @@ Level as_level(const Stencil& stencil) {
 }  // namespace
 
 std::vector<Level> split_into_levels(const Stencil& program) {
-  if (program.stages.empty()) return {as_level(program)};
+  if (program.stages.empty() && scales_of_outputs(program).size() == 1) return {as_level(program)};
   const auto placements = place_stages(program);
   int deepest = 0;
   for (const auto& placement : placements) deepest = std::max(deepest, placement.depth);
   std::vector<Level> levels;
   for (int depth = deepest; depth >= 0; --depth) {
-    LevelBuilder builder(program);
+    auto scales = depth == 0 ? scales_of_outputs(program) : std::set<Scale>{};
     for (std::size_t stage = 0; stage < placements.size(); ++stage) {
-      if (placements[stage].depth == depth)
-        builder.add_stage(stage, placements[stage].is_read_later());
+      if (placements[stage].depth == depth) scales.insert(program.stages[stage].image.scale);
     }
-    if (depth == 0) builder.add_outputs();
-    levels.push_back(builder.finish());
+    while (!scales.empty()) {
+      // That of the level before comes first, so that they can fuse.
+      const auto same =
+          levels.empty() ? scales.end() : scales.find(levels.back().stencil.outputs[0].scale);
+      const auto scale = scales.extract(same != scales.end() ? same : scales.begin()).value();
+      LevelBuilder builder(program);
+      for (std::size_t stage = 0; stage < placements.size(); ++stage) {
+        if (placements[stage].depth == depth && program.stages[stage].image.scale == scale)
+          builder.add_stage(stage, placements[stage].is_read_later());
+      }
+      if (depth == 0) builder.add_outputs(scale);
+      levels.push_back(builder.finish());
+    }
   }
   return levels;
 }

@@ -87,7 +87,8 @@ Lowered lower(const Stencil& stencil, bool share_partials) {
       const bool is_sum_or_product =
           node.op == Op::fma || (node.op >= Op::add && node.op <= Op::multiply);
       if (node.is_real && is_sum_or_product) ++lowered.real_operations;
-      if (node.op == Op::divide || node.op == Op::sqrt || node.op == Op::exp || node.op == Op::log)
+      if (node.op == Op::divide || node.op == Op::sqrt || node.op == Op::exp ||
+          node.op == Op::log || (node.op >= Op::sin && node.op <= Op::atan2))
         ++lowered.slow_operations;
       if (holdings[id] == Holding::packed) ++lowered.packed_operations;
     }

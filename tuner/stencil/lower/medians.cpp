@@ -86,10 +86,12 @@ Graph expand_medians(const Graph& graph, bool sort_slices, std::size_t axis) {
   return graph.rewritten([&](Graph& result, Node node, NodeId /*original*/) {
     if (node.op != Op::median) return result.insert(std::move(node));
     auto values = node.operands;
-    if (const auto slices = equal_slices(result, values, axis); sort_slices && !slices.empty()) {
+    const bool is_middle = values.size() % 2 == 1 && node.integer == 0;
+    if (const auto slices = equal_slices(result, values, axis);
+        is_middle && sort_slices && !slices.empty()) {
       values = median_candidates(result, slices);
     }
-    return sorted(result, values)[values.size() / 2];
+    return sorted(result, values)[std::ssize(values) / 2 + node.integer];
   });
 }
 

@@ -112,8 +112,8 @@ class Regrouper {
     std::optional<NodeId> total;
     for (auto& [offset, slice] : slices) {
       std::sort(slice.begin(), slice.end(), [&](const Term& a, const Term& b) {
-        return std::tie(graph[a.node].integer, graph[a.node].offset) <
-               std::tie(graph[b.node].integer, graph[b.node].offset);
+        return std::tie(graph[a.node].integer, graph[a.node].offset, graph[a.node].channel) <
+               std::tie(graph[b.node].integer, graph[b.node].offset, graph[b.node].channel);
       });
       // Slices that are multiples of each other get one form.
       std::int64_t factor = 0;

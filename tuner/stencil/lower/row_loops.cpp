@@ -37,7 +37,7 @@ std::optional<Link> link_of(const Graph& graph, NodeId id) {
 
 /// Whether `b` is the read or argument element after `a`.
 bool is_next(const Node& a, const Node& b) {
-  return a.op == b.op && a.integer == b.integer &&
+  return a.op == b.op && a.integer == b.integer && a.channel == b.channel &&
          b.offset == Offset{a.offset[0] + 1, a.offset[1], a.offset[2]};
 }
 

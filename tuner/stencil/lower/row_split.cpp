@@ -19,7 +19,7 @@ struct RowForm {
 };
 
 RowForm row_form(Node node, const std::vector<RowForm>& forms, Graph& rows) {
-  if (node.op == Op::coordinate) return {};
+  if (node.op == Op::coordinate || node.op == Op::gather) return {};
   RowForm form;
   if (node.op == Op::read) form.row = std::exchange(node.offset[1], 0);
   for (auto& operand : node.operands) {
@@ -35,8 +35,10 @@ RowForm row_form(Node node, const std::vector<RowForm>& forms, Graph& rows) {
 }  // namespace
 
 std::optional<RowSplit> split_by_rows(const Stencil& stencil) {
-  // Rows are handed over as int32 or as reals, and neither holds a stage of int64.
-  const auto is_wide = [](const ImageSpec& input) { return input.type == ElementType::int64; };
+  // Rows are handed over as int32 or as reals, and neither holds a wider integer.
+  const auto is_wide = [](const ImageSpec& input) {
+    return input.type == ElementType::int64 || input.type == ElementType::uint32;
+  };
   if (stencil.dimensions != 2 || std::any_of(stencil.inputs.begin(), stencil.inputs.end(), is_wide))
     return std::nullopt;
   const auto graph = expand_medians(regroup_by_slice(stencil.graph, 1), true, 1);

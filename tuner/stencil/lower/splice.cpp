@@ -8,7 +8,9 @@ std::vector<NodeId> splice(Graph& into, const Graph& from,
   for (NodeId id = 0; id < from.size(); ++id) {
     auto node = from[id];
     for (auto& operand : node.operands) operand = new_ids[operand];
-    new_ids.push_back(node.op == Op::read ? replace(node) : into.insert(std::move(node)));
+    new_ids.push_back(node.op == Op::read || node.op == Op::table_item
+                          ? replace(node)
+                          : into.insert(std::move(node)));
   }
   auto results = from.results;
   for (auto& id : results) id = new_ids[id];

@@ -4,7 +4,8 @@
 
 namespace stenciltune::core {
 
-/// Adds the nodes of `from` to `into`, with `replace(read)` for each read. Returns its results.
+/// Adds the nodes of `from` to `into`, with `replace(read)` for each read of an image or a table.
+/// Returns its results.
 std::vector<NodeId> splice(Graph& into, const Graph& from,
                            const std::function<NodeId(const Node&)>& replace);
 

@@ -77,7 +77,10 @@ class Walker {
   Scalar checked_value(NodeId id, const Cell& cell) const {
     const auto& node = graph_[id];
     const auto type = form_.stencil.compute_type;
-    if (is_leaf(node)) return leaf_value(node, leaves_(node, cell), type);
+    if (is_leaf(node))
+      return leaf_value(
+          node, leaves_(node, is_look_up(node.op) ? place_looked_up(node, now_.values) : cell),
+          type);
     const auto value = node.op == Op::previous ? before_.values[node.operands[0]]
                                                : computed_value(graph_, node, now_.values, type);
     if (node.is_real) return value;

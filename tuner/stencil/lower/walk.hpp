@@ -9,7 +9,8 @@
 
 namespace stenciltune::core {
 
-/// The value of a read, an argument or a coordinate, for the cell that is being computed.
+/// The value of a read, an argument or a coordinate, for the cell that is being computed. That of
+/// a look-up, for the place that it reads.
 using Leaves = std::function<double(const Node&, const Cell&)>;
 
 /// What a template is given to run.

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "expr/operators.hpp"
-#include "templates/real_math.cuh"
+#include "templates/trigonometry.cuh"
 
 namespace stenciltune::core {
 namespace {
@@ -52,6 +52,11 @@ Real on_reals(Op op, Real a, Real b) {
     case Op::sqrt: return std::sqrt(a);
     case Op::exp: return kernel::real_exp(a);
     case Op::log: return kernel::real_log(a);
+    case Op::sin: return kernel::real_sin(a);
+    case Op::cos: return kernel::real_cos(a);
+    case Op::tanh: return kernel::real_tanh(a);
+    case Op::atan2: return kernel::real_atan2(a, b);
+    case Op::trunc: return std::trunc(a);
     case Op::floor: return std::floor(a);
     default: return std::nearbyint(a);
   }
@@ -64,7 +69,7 @@ Scalar median_of(const Node& node, std::span<const Scalar> values) {
     if (node.is_real && std::isnan(values[id].real)) return values[id];
     sorted.push_back(values[id]);
   }
-  const auto middle = sorted.begin() + std::ssize(sorted) / 2;
+  const auto middle = sorted.begin() + std::ssize(sorted) / 2 + node.integer;
   std::nth_element(sorted.begin(), middle, sorted.end(), [&](Scalar a, Scalar b) {
     if (!node.is_real) return a.integer < b.integer;
     return a.real < b.real || (a.real == b.real && std::signbit(a.real) && !std::signbit(b.real));
@@ -96,6 +101,8 @@ Scalar computed_value(const Graph& graph, const Node& node, std::span<const Scal
                                                          : real_value<float>(node, values)};
   }
   if (node.op == Op::constant) return {node.integer};
+  if (node.op == Op::to_integer)
+    return {static_cast<std::int64_t>(rounded_to(ElementType::int32, values[in[0]].real))};
   if (graph[in[0]].is_real)
     return {compare(node.op, values[in[0]].real, values[in[1]].real) ? 1 : 0};
   return {on_integers(node.op, values[in.front()].integer, values[in.back()].integer)};

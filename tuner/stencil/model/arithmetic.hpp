@@ -16,7 +16,7 @@ struct Scalar {
   double real = 0;  ///< Already rounded to the compute type.
 };
 
-/// Of a read, an argument or a coordinate that has this value.
+/// Of a read, a look-up, an argument or a coordinate that has this value.
 inline Scalar leaf_value(const Node& node, double value, ElementType compute_type) {
   if (!node.is_real) return {.integer = static_cast<std::int64_t>(value)};
   return {.real = compute_type == ElementType::float64 ? value : static_cast<float>(value)};
@@ -30,7 +30,18 @@ inline Scalar leaf_value(const Node& /*node*/, Scalar value, ElementType /*compu
 Scalar computed_value(const Graph& graph, const Node& node, std::span<const Scalar> values,
                       ElementType compute_type);
 
-inline bool is_leaf(const Node& node) { return node.operands.empty() && node.op != Op::constant; }
+/// Whether its value comes from outside the graph.
+inline bool is_leaf(const Node& node) {
+  return (node.operands.empty() && node.op != Op::constant) || is_look_up(node.op);
+}
+
+/// The index or place that a look-up reads.
+inline Cell place_looked_up(const Node& node, std::span<const Scalar> values) {
+  Cell place{};
+  for (std::size_t i = 0; i < node.operands.size(); ++i)
+    place[i] = values[node.operands[i]].integer;
+  return place;
+}
 
 /// Fills `values` with those of all nodes at one cell, where `leaf(node)` gives the leaves'.
 template <class Leaf>

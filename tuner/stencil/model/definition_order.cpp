@@ -2,13 +2,31 @@
 
 #include <algorithm>
 
+#include "expr/builtins.hpp"
 #include "expr/parser.hpp"
 #include "stencil/model/graph.hpp"
+#include "stencil/model/language.hpp"
 
 namespace stenciltune::core {
 namespace {
 
 using Indices = std::vector<std::size_t>;
+
+bool is_function(const std::string& name) {
+  return std::ranges::count(builtin_names(), name) +
+             std::ranges::count(StencilEnvironment::function_names(), name) >
+         0;
+}
+
+/// Calls `use(name, is_called)`, for an expression or a JSON list of them.
+void for_each_name(const Field& field, const std::function<void(const std::string&, bool)>& use) {
+  for (const auto& item : field.is_list() ? field.items() : std::vector<Field>{})
+    for_each_name(item, use);
+  if (!field.is_text()) return;
+  const auto expression = field.within([&] { return parse_expression(field.text()); });
+  for (const auto& name : free_names(expression)) use(name, false);
+  for (const auto& name : called_names(expression)) use(name, true);
+}
 
 /// What each one uses, the first last.
 std::vector<Indices> uses_of(const std::vector<Definition>& listed) {
@@ -19,23 +37,18 @@ std::vector<Indices> uses_of(const std::vector<Definition>& listed) {
     const auto add = [&](const std::string& name, bool is_called) {
       const auto found = index_of.find(name);
       if (found == index_of.end()) return;
-      // Only a stage can be called. To the Lets up to it, a Let named `x` leaves the coordinate.
+      // A Let hides no function. To the Lets up to it, a Let named `x` leaves the coordinate.
       const bool means_built_in =
-          is_called || (!listed[user].is_stage && found->second >= user &&
-                        std::count(coordinate_names.begin(), coordinate_names.end(), name) > 0);
+          is_called ? is_function(name)
+                    : (!listed[user].is_stage && found->second >= user &&
+                       std::count(coordinate_names.begin(), coordinate_names.end(), name) > 0);
       if (listed[found->second].is_stage || !means_built_in) {
         uses[user].push_back(found->second);
       } else if (!is_called && found->second != user) {
         uses[found->second].push_back(user);  // So that it hides the coordinate only afterwards.
       }
     };
-    listed[user].naming_it([&] {
-      const auto field = listed[user].field.at("Expression");
-      if (!field.is_text()) return;
-      const auto expression = field.within([&] { return parse_expression(field.text()); });
-      for (const auto& name : free_names(expression)) add(name, false);
-      for (const auto& name : called_names(expression)) add(name, true);
-    });
+    listed[user].naming_it([&] { for_each_name(listed[user].field.at("Expression"), add); });
   }
   for (auto& used : uses) std::sort(used.rbegin(), used.rend());
   return uses;

@@ -4,9 +4,16 @@
 #include <bit>
 
 #include "base/error.hpp"
+#include "base/size.hpp"
 #include "stencil/model/ranges.hpp"
 
 namespace stenciltune::core {
+
+Range range_of(Coordinate coordinate) {
+  if (coordinate == Coordinate::step) return {0, max_steps};
+  if (coordinate == Coordinate::channel) return {0, max_channels - 1};
+  return {coordinate >= Coordinate::width ? 1 : 0, max_extent};
+}
 
 NodeId Graph::insert(Node node) {
   Key key{node.op,
@@ -14,7 +21,8 @@ NodeId Graph::insert(Node node) {
           node.operands,
           node.integer,
           std::bit_cast<std::uint64_t>(node.number),
-          node.offset};
+          node.offset,
+          node.channel};
   const auto [entry, is_new] = ids_.try_emplace(std::move(key), size());
   if (is_new) nodes_.push_back(std::move(node));
   return entry->second;
@@ -26,6 +34,11 @@ NodeId Graph::integer(std::int64_t value) {
 
 NodeId Graph::real(double value) {
   return insert({.op = Op::constant, .is_real = true, .number = value});
+}
+
+NodeId Graph::coordinate(Coordinate which) {
+  return insert(
+      {.op = Op::coordinate, .integer = static_cast<int>(which), .range = range_of(which)});
 }
 
 NodeId Graph::as_real(NodeId id) {
@@ -44,11 +57,15 @@ NodeId Graph::apply(Op op, std::vector<NodeId> operands) {
   if (has_real && op >= Op::shift_right && op <= Op::bit_xor) {
     refuse("bit operators need integers, not floats");
   }
-  if (!has_real && (op == Op::floor || op == Op::round)) return operands[0];
+  if (!has_real && (op == Op::floor || op == Op::round || op == Op::trunc || op == Op::to_integer))
+    return operands[0];
+  if (op == Op::to_integer)
+    return insert({.op = op, .operands = std::move(operands), .range = {INT32_MIN, INT32_MAX}});
   if (!has_real && op == Op::fma) {
     return apply(Op::add, {apply(Op::multiply, {operands[0], operands[1]}), operands[2]});
   }
-  const bool on_reals = has_real || op == Op::divide || (op >= Op::sqrt && op <= Op::log);
+  const bool on_reals = has_real || op == Op::divide || (op >= Op::sqrt && op <= Op::log) ||
+                        (op >= Op::sin && op <= Op::atan2);
   for (std::size_t i = op == Op::select ? 1 : 0; on_reals && i < operands.size(); ++i) {
     operands[i] = as_real(operands[i]);
   }

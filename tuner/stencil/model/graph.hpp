@@ -11,6 +11,8 @@
 namespace stenciltune::core {
 
 inline constexpr std::size_t max_graph_nodes = 20'000;
+inline constexpr int max_channels = 64;
+inline constexpr int max_steps = 1'000'000'000;
 
 using NodeId = int;
 /// A read's offset in pixels: x, y, z.
@@ -19,7 +21,7 @@ using Offset = std::array<int, 3>;
 /// The numbers are part of a stencil's identity in the store: add at the end only.
 enum class Op {
   constant,    ///< `integer`, or `number` if it is real
-  read,        ///< Image `integer` at `offset`
+  read,        ///< Image `integer` at `offset`, in `channel`
   argument,    ///< Argument `integer`, element `offset[0]`
   coordinate,  ///< The `Coordinate` in `integer`
   add,
@@ -48,12 +50,37 @@ enum class Op {
   log,
   floor,
   round,
-  median,    ///< Of any odd number of values
+  median,    ///< The sorted values' item at half their count plus `integer`
   previous,  ///< The operand's value in the cell before, along a thread's walk
   scale,  ///< A product of two numbers that are not negative and fits 32 bits, shifted right by 16
+  sin,
+  cos,
+  tanh,
+  atan2,
+  trunc,
+  to_integer,  ///< Of a whole real. It saturates to 32 bits, and takes NaN as 0
+  // These read at the index or place that their operands give.
+  table_item,     ///< Of input `integer`
+  constant_item,  ///< Of constant list `integer`
+  argument_item,  ///< Of the `offset[1]` elements of argument `integer` from `offset[0]` on
+  gather,         ///< Image `integer` at x, y and z, in `channel`
 };
 
-enum class Coordinate { x, y, z, width, height, depth, step };
+/// The fine extents are those of an image with twice the scale of a kernel's grid.
+enum class Coordinate {
+  x,
+  y,
+  z,
+  width,
+  height,
+  depth,
+  step,
+  channel,
+  fine_width,
+  fine_height,
+  fine_depth
+};
+/// The first ones, which a `Let` hides only from those after it.
 inline constexpr std::array coordinate_names{"x", "y", "z", "width", "height", "depth", "step"};
 
 /// The values that an integer node can take.
@@ -64,6 +91,11 @@ struct Range {
   bool within(std::int64_t least, std::int64_t most) const { return low >= least && high <= most; }
 };
 
+Range range_of(Coordinate coordinate);
+
+/// The channel that is being computed, or the only one.
+inline constexpr int own_channel = -1;
+
 /// A value for each cell: an exact integer, or a real in the stencil's compute type.
 struct Node {
   Op op = Op::constant;
@@ -73,6 +105,11 @@ struct Node {
   double number = 0;
   Offset offset = {};
   Range range = {};
+  int channel = own_channel;
+
+  bool is(Coordinate coordinate) const {
+    return op == Op::coordinate && static_cast<Coordinate>(integer) == coordinate;
+  }
 };
 
 /// What a stencil computes. Equal nodes are one node, and operands come before their users.
@@ -85,6 +122,7 @@ class Graph {
   NodeId insert(Node node);
   NodeId integer(std::int64_t value);
   NodeId real(double value);
+  NodeId coordinate(Coordinate which);
   /// Works out the type and range, converting integer operands where a real is needed. Refuses
   /// an integer that could pass 64 bits.
   NodeId apply(Op op, std::vector<NodeId> operands);
@@ -101,16 +139,18 @@ class Graph {
   /// A graph with these results, and only the nodes that they use.
   Graph part_for(const std::vector<NodeId>& wanted) const;
 
-  std::vector<NodeId> results;  ///< One for each output.
+  std::vector<NodeId> results;  ///< Those of each output in turn.
 
  private:
-  using Key = std::tuple<Op, bool, std::vector<NodeId>, std::int64_t, std::uint64_t, Offset>;
+  using Key = std::tuple<Op, bool, std::vector<NodeId>, std::int64_t, std::uint64_t, Offset, int>;
 
   std::vector<Node> nodes_;
   std::map<Key, NodeId> ids_;
 };
 
 inline bool is_comparison(Op op) { return op >= Op::less && op <= Op::not_equal; }
+
+inline bool is_look_up(Op op) { return op >= Op::table_item; }
 
 /// A bounding box of offsets.
 struct Box {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include <numbers>
 #include "base/text.hpp"
 #include "expr/builtins.hpp"
 
@@ -12,10 +13,12 @@ namespace {
 constexpr std::int64_t max_exponent = 64;
 const Value zero = std::int64_t{0};
 
-const std::map<std::string, Op> math_functions{{"sqrt", Op::sqrt},   {"exp", Op::exp},
-                                               {"log", Op::log},     {"floor", Op::floor},
-                                               {"round", Op::round}, {"fma", Op::fma}};
-
+const std::map<std::string, Op> math_functions{
+    {"sqrt", Op::sqrt},   {"exp", Op::exp},     {"log", Op::log},    {"floor", Op::floor},
+    {"round", Op::round}, {"fma", Op::fma},     {"sin", Op::sin},    {"cos", Op::cos},
+    {"tanh", Op::tanh},   {"atan2", Op::atan2}, {"trunc", Op::trunc}};
+const std::map<std::string, double> named_numbers{
+    {"inf", HUGE_VAL}, {"nan", NAN}, {"pi", std::numbers::pi}};
 const std::map<Operator, Op> direct_operators{{Operator::add, Op::add},
                                               {Operator::subtract, Op::subtract},
                                               {Operator::multiply, Op::multiply},
@@ -36,22 +39,8 @@ const std::map<Operator, Op> direct_operators{{Operator::add, Op::add},
                                               {Operator::to_real, Op::to_real},
                                               {Operator::select, Op::select}};
 
-/// An image as a function's argument is a symbol below zero; nodes count up from it.
-Symbol image_symbol(int image) { return {-1 - image}; }
-
-bool is_zero(const Value& value) { return value.is_number() && value.real() == 0; }
-
 bool has_symbol(std::span<const Value> values) {
   return std::any_of(values.begin(), values.end(), [](const Value& v) { return v.is_symbol(); });
-}
-
-std::int64_t offset_in(std::size_t index, std::size_t length) {
-  return static_cast<std::int64_t>(index) - static_cast<std::int64_t>(length / 2);
-}
-
-Range range_of(Coordinate coordinate) {
-  if (coordinate == Coordinate::step) return {0, max_steps};
-  return {coordinate >= Coordinate::width ? 1 : 0, max_extent};
 }
 
 Value fold_math(Op op, std::span<const Value> arguments) {
@@ -65,8 +54,13 @@ Value fold_math(Op op, std::span<const Value> arguments) {
   if (op == Op::sqrt) return std::sqrt(a.real());
   if (op == Op::exp) return std::exp(a.real());
   if (op == Op::log) return std::log(a.real());
+  if (op == Op::sin) return std::sin(a.real());
+  if (op == Op::cos) return std::cos(a.real());
+  if (op == Op::tanh) return std::tanh(a.real());
+  if (op == Op::atan2) return std::atan2(a.real(), arguments[1].real());
   if (a.is_integer()) return a;
-  const double whole = op == Op::floor ? std::floor(a.real()) : std::nearbyint(a.real());
+  const double down = op == Op::floor ? std::floor(a.real()) : std::trunc(a.real());
+  const double whole = op == Op::round ? std::nearbyint(a.real()) : down;
   return std::fabs(whole) < 0x1p63 ? Value(static_cast<std::int64_t>(whole)) : Value(whole);
 }
 
@@ -77,39 +71,32 @@ StencilEnvironment::StencilEnvironment(Stencil& stencil, int stage_count)
       stencil_(stencil),
       max_nodes_(max_graph_nodes + stage_count * max_graph_nodes / 10) {}
 
-void StencilEnvironment::define_image(const std::string& name, bool is_real, Range range) {
-  images_.emplace_back(name, Node{.op = Op::read,
-                                  .is_real = is_real,
-                                  .integer = std::ssize(images_),
-                                  .range = is_real ? Range{} : range});
-}
-
-int StencilEnvironment::image_named(const std::string& name) const {
-  for (const auto& [known, read] : images_) {
-    if (known == name) return static_cast<int>(read.integer);
-  }
-  return -1;
-}
-
 std::optional<Value> StencilEnvironment::lookup(const std::string& name) {
   if (auto value = Environment::lookup(name)) return value;
-  if (const int image = image_named(name); image >= 0) return image_symbol(image);
+  if (const int image = image_named(name); image >= 0) return Operand{image}.symbol();
   const auto* found = std::find(coordinate_names.begin(), coordinate_names.end(), name);
-  if (found == coordinate_names.end()) {
-    if (output_names_.contains(name))
-      refuse("'{}' is an output, and outputs cannot be read; compute it as a stage", name);
-    return std::nullopt;
-  }
-  const auto index = found - coordinate_names.begin();
-  return checked(stencil_.graph.insert(
-      {.op = Op::coordinate, .integer = index, .range = range_of(static_cast<Coordinate>(index))}));
+  if (found != coordinate_names.end())
+    return checked(
+        stencil_.graph.coordinate(static_cast<Coordinate>(found - coordinate_names.begin())));
+  if (output_names_.contains(name))
+    refuse("'{}' is an output, and outputs cannot be read; compute it as a stage", name);
+  const auto number = named_numbers.find(name);
+  return number == named_numbers.end() ? std::nullopt : std::optional<Value>(number->second);
 }
 
 std::vector<std::string> StencilEnvironment::names() const {
   auto known = Environment::names();
-  for (const auto& image : images_) known.push_back(image.first);
+  for (int image = 0; image < std::ssize(reads_); ++image)
+    known.push_back(stencil_.image(image).name);
   known.insert(known.end(), coordinate_names.begin(), coordinate_names.end());
-  known.insert(known.end(), {"correlate", "separable", "window", "median", "clamp"});
+  for (const auto& [name, number] : named_numbers) known.push_back(name);
+  for (auto& name : function_names()) known.push_back(std::move(name));
+  return known;
+}
+
+std::vector<std::string> StencilEnvironment::function_names() {
+  std::vector<std::string> known{"correlate", "separable", "window", "median",
+                                 "sorted",    "clamp",     "isnan"};
   for (const auto& [name, op] : math_functions) known.push_back(name);
   return known;
 }
@@ -145,8 +132,12 @@ void StencilEnvironment::define_last_argument() {
 NodeId StencilEnvironment::node_of(const Value& value) {
   if (value.is_integer()) return stencil_.graph.integer(value.integer());
   if (!value.is_symbol()) return stencil_.graph.real(value.real());
-  if (value.symbol().id < 0) {
-    refuse("'{0}' is an image; read a cell of it with {0}(0, 0)", images_[image_of(value)].first);
+  if (const auto source = Operand::in(value)) {
+    const auto& image = stencil_.image(source->image);
+    if (image.is_table()) refuse("'{0}' is a table; read an item of it with {0}[i]", image.name);
+    const auto name =
+        image.name + (source->channel == own_channel ? "" : fmt::format("[{}]", source->channel));
+    refuse("'{0}' is an image; read a cell of it with {0}(0, 0)", name);
   }
   return value.symbol().id;
 }
@@ -175,7 +166,7 @@ Value StencilEnvironment::apply_to_symbols(Operator op, std::span<const Value> o
     return std::min<std::int64_t>(b.integer(), 63);
   };
   if ((op == Operator::floor_divide || op == Operator::modulo || op == Operator::divide) &&
-      is_zero(b)) {
+      b.is_number() && b.real() == 0) {
     refuse("division by zero");
   }
   switch (op) {
@@ -211,35 +202,35 @@ Value StencilEnvironment::power(const Value& base, const Value& exponent) {
 
 std::optional<Value> StencilEnvironment::call(const std::string& name,
                                               std::span<const Value> arguments) {
-  const auto expect = [&](std::size_t least, std::size_t most) {
-    check_argument_count(name, arguments, least, most);
+  const auto expect = [&](std::size_t count) {
+    check_argument_count(name, arguments, count, count);
   };
-  if (const int image = image_named(name); image >= 0) {
-    expect(2, 3);
-    return read_call(image, arguments);
-  }
+  if (auto value = call_on_image(name, arguments)) return value;
   if (const auto found = math_functions.find(name); found != math_functions.end()) {
-    const std::size_t count = found->second == Op::fma ? 3 : 1;
-    expect(count, count);
-    return math_function(found->second, arguments);
-  }
-  if (name == "correlate") {
-    expect(2, 2);
-    return correlate(image_of(arguments[0]), arguments[1]);
-  }
-  if (name == "separable" || name == "window") {
-    expect(3, 4);
-    if (arguments.size() == 4) stencil_.dimensions = 3;
-    const int image = image_of(arguments[0]);
-    return name == "window" ? window(image, arguments.subspan(1))
-                            : separable(image, arguments.subspan(1), {});
+    const auto op = found->second;
+    expect(op == Op::fma ? 3 : (op == Op::atan2 ? 2 : 1));
+    return math_function(op, arguments);
   }
   if (name == "clamp") {
-    expect(3, 3);
+    expect(3);
     return apply(Operator::minimum, apply(Operator::maximum, arguments[0], arguments[1]),
                  arguments[2]);
   }
-  if (name == "median") return median(list_or_arguments(name, arguments));
+  if (name == "isnan") {
+    expect(1);
+    return arguments[0].is_symbol() ? made(Op::not_equal, {arguments[0], arguments[0]})
+                                    : Value(std::isnan(arguments[0].real()));
+  }
+  if (name == "int" && arguments.size() == 1 && arguments[0].is_symbol())
+    return made(Op::to_integer, {made(Op::trunc, arguments)});
+  if (name == "median") {
+    const auto values = list_or_arguments(name, arguments);
+    return ranked(name, values, values.size() / 2, 1)[0];
+  }
+  if (name == "sorted") {
+    expect(1);
+    return ranked(name, arguments[0].list(), 0, arguments[0].list().size());
+  }
   return std::nullopt;
 }
 
@@ -247,129 +238,38 @@ Value StencilEnvironment::math_function(Op op, std::span<const Value> arguments)
   return has_symbol(arguments) ? made(op, arguments) : fold_math(op, arguments);
 }
 
-Value StencilEnvironment::median(std::span<const Value> values) {
+Value::List StencilEnvironment::ranked(const std::string& function, std::span<const Value> values,
+                                       std::size_t first_rank, std::size_t count) {
   constexpr std::size_t max_count = 225;
-  if (values.size() % 2 == 0)
-    refuse("median() needs an odd number of values, not {}", values.size());
   if (values.size() > max_count)
-    refuse("median() takes at most {} values, not {}", max_count, values.size());
-  if (has_symbol(values)) {
-    // Each is one node here, but a whole network of comparisons in a kernel.
-    const std::size_t max_total = 2048 * max_nodes_ / max_graph_nodes;
-    const auto first_new = stencil_.graph.size();
-    auto result = made(Op::median, values);
-    if (result.symbol().id >= first_new) median_values_ += values.size();
-    if (median_values_ > max_total)
-      refuse("the stencil's medians are past the limit of {} values in all", max_total);
-    return result;
-  }
-  Value::List sorted(values.begin(), values.end());
-  for (std::size_t i = 0; i <= sorted.size() / 2; ++i) {
-    for (std::size_t j = i + 1; j < sorted.size(); ++j) {
-      const auto smaller = apply(Operator::minimum, sorted[i], sorted[j]);
-      sorted[j] = apply(Operator::maximum, sorted[i], sorted[j]);
-      sorted[i] = smaller;
-    }
-  }
-  return sorted[sorted.size() / 2];
-}
-
-int StencilEnvironment::image_of(const Value& name) const {
-  if (!name.is_symbol() || name.symbol().id >= 0) {
-    refuse("the first argument must be the name of an input or a stage, not {}", name.kind_name());
-  }
-  return -1 - name.symbol().id;
-}
-
-Value StencilEnvironment::read(int image, std::array<std::int64_t, 3> offset) {
-  auto node = images_[image].second;
-  for (std::size_t axis = 0; axis < 3; ++axis) {
-    if (offset[axis] < -max_offset || offset[axis] > max_offset) {
-      refuse("an offset of {} is past the limit of {}", offset[axis], max_offset);
-    }
-    node.offset[axis] = static_cast<int>(offset[axis]);
-  }
-  return checked(stencil_.graph.insert(node));
-}
-
-Value StencilEnvironment::read_call(int image, std::span<const Value> offsets) {
-  if (offsets.size() == 3) stencil_.dimensions = 3;
-  return read(image, {offsets[0].integer(), offsets[1].integer(),
-                      offsets.size() == 3 ? offsets[2].integer() : 0});
-}
-
-/// A chain of fused multiply-adds. One real weight or term makes the whole chain real.
-Value StencilEnvironment::weighted_sum(const Value::List& weights, const Value::List& terms) {
-  const auto has_real = [&](const Value::List& values) {
-    return std::any_of(values.begin(), values.end(),
-                       [&](const Value& v) { return stencil_.graph[node_of(v)].is_real; });
-  };
-  auto sum = has_real(weights) || has_real(terms) ? Value(0.0) : zero;
-  for (std::size_t i = 0; i < weights.size(); ++i) {
-    if (!is_zero(weights[i])) sum = made(Op::fma, {weights[i], terms[i], sum});
-  }
-  return sum;
-}
-
-Value StencilEnvironment::correlate(int image, const Value& weights) {
-  std::size_t depth = 0;
-  for (const Value* inner = &weights; inner->is_list() && !inner->list().empty();
-       inner = inner->list().data())
-    ++depth;
-  if (depth < 1 || depth > 3) refuse("weights must be a list of numbers, nested 1 to 3 deep");
-  if (depth == 3) stencil_.dimensions = 3;
-  auto planes = weights;
-  for (; depth < 3; ++depth) planes = Value::List{planes};
-  spend(planes.full_length());
-
-  const auto height = planes.list()[0].list().size();
-  const auto width = planes.list()[0].list()[0].list().size();
-  Value::List factors;
-  Value::List terms;
-  for (std::size_t z = 0; z < planes.list().size(); ++z) {
-    const auto& rows = planes.list()[z].list();
-    if (rows.size() != height) refuse("the planes of the weights differ in height");
-    for (std::size_t y = 0; y < height; ++y) {
-      if (rows[y].list().size() != width) refuse("the rows of the weights differ in length");
-      for (std::size_t x = 0; x < width; ++x) {
-        factors.push_back(rows[y].list()[x]);
-        terms.push_back(read(image, {offset_in(x, width), offset_in(y, height),
-                                     offset_in(z, planes.list().size())}));
+    refuse("{}() takes at most {} values, not {}", function, max_count, values.size());
+  Value::List items(values.begin(), values.end());
+  if (!has_symbol(values)) {
+    for (std::size_t i = 0; i < first_rank + count; ++i) {
+      for (std::size_t j = i + 1; j < items.size(); ++j) {
+        const auto smaller = apply(Operator::minimum, items[i], items[j]);
+        items[j] = apply(Operator::maximum, items[i], items[j]);
+        items[i] = smaller;
       }
     }
+    const auto wanted = std::span(items).subspan(first_rank, count);
+    return {wanted.begin(), wanted.end()};
   }
-  return weighted_sum(factors, terms);
-}
-
-Value StencilEnvironment::separable(int image, std::span<const Value> weights,
-                                    std::array<std::int64_t, 3> offset) {
-  if (weights.empty()) return read(image, offset);
-  const auto axis = weights.size() - 1;
-  const auto& factors = weights[axis].list();
-  if (factors.empty()) refuse("a list of weights is empty");
-  Value::List terms;
-  for (std::size_t i = 0; i < factors.size(); ++i) {
-    offset[axis] = offset_in(i, factors.size());
-    terms.push_back(separable(image, weights.first(axis), offset));
+  // Each is one node here, but a whole network of comparisons in a kernel.
+  const std::size_t max_total = 2048 * max_nodes_ / max_graph_nodes;
+  const auto first_new = stencil_.graph.size();
+  const auto middle = made(Op::median, values).symbol().id;
+  if (middle >= first_new) median_values_ += values.size();
+  if (median_values_ > max_total)
+    refuse("the stencil's medians are past the limit of {} values in all", max_total);
+  auto node = stencil_.graph[middle];
+  items.clear();
+  for (auto rank = first_rank; rank < first_rank + count; ++rank) {
+    spend(values.size());
+    node.integer = static_cast<std::int64_t>(rank) - std::ssize(values) / 2;
+    items.push_back(checked(stencil_.graph.insert(node)));
   }
-  return weighted_sum(factors, terms);
-}
-
-Value StencilEnvironment::window(int image, std::span<const Value> extents) {
-  std::array<std::int64_t, 3> size{1, 1, 1};
-  for (std::size_t axis = 0; axis < extents.size(); ++axis) {
-    size[axis] = extents[axis].integer();
-    if (size[axis] < 1) refuse("a window's extents must be at least 1, not {}", size[axis]);
-  }
-  Value::List cells;
-  for (std::int64_t z = 0; z < size[2]; ++z) {
-    for (std::int64_t y = 0; y < size[1]; ++y) {
-      for (std::int64_t x = 0; x < size[0]; ++x) {
-        cells.push_back(read(image, {x - size[0] / 2, y - size[1] / 2, z - size[2] / 2}));
-      }
-    }
-  }
-  return cells;
+  return items;
 }
 
 }  // namespace stenciltune::core

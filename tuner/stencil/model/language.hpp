@@ -15,12 +15,16 @@ class StencilEnvironment : public Environment {
 
   std::optional<Value> lookup(const std::string& name) override;
   std::optional<Value> call(const std::string& name, std::span<const Value> arguments) override;
+  std::optional<Value> call_value(const Value& callee, std::span<const Value> arguments) override;
+  Value item(const Value& items, const Value& index) override;
   std::vector<std::string> names() const override;
+
+  static std::vector<std::string> function_names();
 
   /// Makes the last of the stencil's arguments known.
   void define_last_argument();
-  /// Makes the next of the stencil's inputs or stages known, with the kind and range of its reads.
-  void define_image(const std::string& name, bool is_real, Range range);
+  /// Makes the last of the stencil's inputs or stages known. `range` is that of an integer one.
+  void define_last_image(Range range);
   /// So that a read of it gets its own message.
   void note_output(const std::string& name) { output_names_.insert(name); }
   NodeId node_of(const Value& value);
@@ -29,25 +33,49 @@ class StencilEnvironment : public Environment {
   Value apply_to_symbols(Operator op, std::span<const Value> operands) override;
 
  private:
+  /// An image, or one channel of it, as a value.
+  struct Operand {
+    int image;
+    int channel = own_channel;
+
+    /// Nodes count up from 0, and these down from -1.
+    Symbol symbol() const { return {-1 - image * (max_channels + 1) - (channel - own_channel)}; }
+    static std::optional<Operand> in(const Value& value);
+  };
+
   Value made(Op op, std::span<const Value> operands);
   Value made(Op op, std::initializer_list<Value> operands) { return made(op, std::span(operands)); }
   Value checked(NodeId id);
   Value power(const Value& base, const Value& exponent);
 
-  int image_named(const std::string& name) const;
-  int image_of(const Value& name) const;
-  Value read(int image, std::array<std::int64_t, 3> offset);
-  Value read_call(int image, std::span<const Value> offsets);
-  Value weighted_sum(const Value::List& weights, const Value::List& terms);
-  Value correlate(int image, const Value& weights);
-  Value separable(int image, std::span<const Value> weights, std::array<std::int64_t, 3> offset);
-  Value window(int image, std::span<const Value> extents);
-  Value median(std::span<const Value> values);
   Value math_function(Op op, std::span<const Value> arguments);
+  /// `count` items of the sorted values, from `first_rank` on.
+  Value::List ranked(const std::string& function, std::span<const Value> values,
+                     std::size_t first_rank, std::size_t count);
+
+  // In language_reads.cpp.
+  std::optional<Value> call_on_image(const std::string& name, std::span<const Value> arguments);
+  int image_named(const std::string& name) const;
+  Operand image_of(const Value& name) const;
+  Value read(Operand source, std::array<std::int64_t, 3> offset);
+  Value weighted_sum(const Value::List& weights, const Value::List& terms);
+  Value correlate(Operand source, const Value& weights);
+  Value separable(Operand source, std::span<const Value> weights,
+                  std::array<std::int64_t, 3> offset);
+  Value window(Operand source, std::span<const Value> extents);
+  /// A bool input's byte may hold anything.
+  Value loaded(Node node, int image);
+
+  // In language_items.cpp.
+  Value channel_of(Operand source, const Value& index);
+  NodeId index_node(const Value& index);
+  Value item_by_data(std::span<const Value> items, NodeId index);
+  std::optional<Node> look_up_in(std::span<const Value> items);
+  Value selected(std::span<const Value> items, std::int64_t first, NodeId index);
 
   Stencil& stencil_;
   std::size_t max_nodes_;
-  std::vector<std::pair<std::string, Node>> images_;  ///< Each with a read of its own cell.
+  std::vector<Node> reads_;  ///< Of each image's own cell.
   std::set<std::string> output_names_;
   std::size_t median_values_ = 0;  ///< Over all distinct medians.
 };

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "stencil/model/read_borders.hpp"
+#include "stencil/model/read_shape.hpp"
 
 namespace stenciltune::core {
 namespace {
@@ -42,27 +43,39 @@ std::set<int> read_with_offsets(const Stencil& stencil) {
 
 }  // namespace
 
+void convert_results(Graph& graph, std::vector<NodeId>& results, ElementType type) {
+  for (auto& id : results) {
+    if (type != ElementType::boolean || (!graph[id].is_real && graph[id].range.within(0, 1)))
+      continue;
+    id = graph.apply(Op::not_equal, {id, graph.integer(0)});
+  }
+}
+
 void read_stage(const Field& section, const Definition& definition, Stencil& stencil,
-                StencilEnvironment& environment) {
+                ChannelEnvironment& environment) {
   const auto& field = definition.field;
   const auto expression = field.at("Expression");
-  const auto value = expression.evaluated(environment);
-  auto graph =
-      stencil.graph.part_for({expression.within([&] { return environment.node_of(value); })});
+  ImageSpec image{definition.name, ElementType::float32};
+  read_shape(field, image);
+  auto results = environment.results_of(expression, image);
+  const auto stated = field.find("Type");
+  if (stated) convert_results(stencil.graph, results, image.type = type_at(*stated));
+  auto graph = stencil.graph.part_for(results);
   // Stages that share a large Let each hold a copy of it.
   expression.within([&] { environment.spend(10 * static_cast<std::size_t>(graph.size())); });
-  const auto& result = graph[graph.results.front()];
-
   // Reads can also give the border's value, and the 0 that a thread's window starts with.
-  auto range = including(result.is_real ? Range{INT64_MIN, INT64_MAX} : result.range, 0);
+  Range range{0, 0};
+  bool has_real = false;
+  for (const auto id : graph.results) {
+    const auto own = graph[id].is_real ? Range{INT64_MIN, INT64_MAX} : graph[id].range;
+    range = including(including(range, own.low), own.high);
+    has_real = has_real || graph[id].is_real;
+  }
   if (const auto border = constant_border_value(section, field); border && is_whole(*border))
     range = including(range, static_cast<std::int64_t>(*border));
-  auto type = result.is_real ? ElementType::float32 : narrowest_type_for(range);
-  if (const auto stated = field.find("Type"))
-    type = stated->within([&] { return parse_element_type(stated->text()); });
-  environment.define_image(definition.name, is_real(type),
-                           is_real(type) ? Range{} : saturated(range, type));
-  stencil.stages.push_back({{definition.name, type}, std::move(graph)});
+  if (!stated && !has_real) image.type = narrowest_type_for(range);
+  stencil.stages.push_back({image, std::move(graph)});
+  environment.define_last_image(is_real(image.type) ? Range{} : saturated(range, image.type));
 }
 
 void finish_stages(const Field& section, const std::vector<Definition>& definitions,

@@ -4,20 +4,22 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "base/names.hpp"
 #include "base/spelling.hpp"
 #include "base/text.hpp"
 #include "config/stray_keys.hpp"
 #include "expr/lexer.hpp"
 #include "expr/parser.hpp"
 #include "stencil/model/read_borders.hpp"
+#include "stencil/model/read_shape.hpp"
 #include "stencil/model/read_stage.hpp"
 
 namespace stenciltune::core {
 namespace {
 
-const std::vector<std::string> stencil_keys{"Inputs",    "Outputs", "Channels",    "Constants",
-                                            "Arguments", "Let",     "Border",      "BorderValue",
-                                            "Steps",     "Sizes",   "ComputeType", "Stages"};
+const std::vector<std::string> stencil_keys{
+    "Inputs",      "Outputs", "Channels", "Constants",   "Arguments", "Let",    "Border",
+    "BorderValue", "Steps",   "Sizes",    "ComputeType", "Stages",    "Tables", "Reductions"};
 
 /// Other tools' sections may stand beside ours, but not a slip that would be ignored in silence.
 void check_sections(const Field& root) {
@@ -33,10 +35,6 @@ void check_sections(const Field& root) {
     const auto home = key == "Expression" ? "in Stencil.Outputs" : home_of(key, root);
     if (home) value.reject("this key belongs " + *home);
   }
-}
-
-ElementType type_at(const Field& field) {
-  return field.within([&] { return parse_element_type(field.text()); });
 }
 
 void check_only_numbers(const Value& value) {
@@ -66,34 +64,42 @@ int stage_count(const Field& section) {
 
 class StencilReader {
  public:
-  explicit StencilReader(Field section)
-      : section_(std::move(section)), environment_(stencil_, stage_count(section_)) {}
+  StencilReader(Field section, const Overrides& overrides)
+      : section_(std::move(section)),
+        overrides_(overrides),
+        environment_(stencil_, stage_count(section_)) {}
 
   Stencil read() {
     section_.allow_keys(stencil_keys);
+    read_counts();
     for (const auto& input : images("Inputs")) read_input(input);
+    for (const auto& table : images("Tables")) read_table(table);
     read_constants();
     for (const auto& argument : section_.items_at("Arguments")) read_argument(argument);
     const auto stages = read_definitions();
-    for (const auto& output : images("Outputs")) read_output(output);
-    stencil_.graph = stencil_.graph.pruned();
     read_compute_type();
+    for (const auto& output : images("Outputs")) read_output(output);
+    for (const auto& reduction : images("Reductions")) read_reduction(reduction);
+    stencil_.graph = stencil_.graph.pruned();
     read_input_borders();
     finish_stages(section_, stages, stencil_);
     stencil_.lists_stages = !stages.empty();
     drop_unused_stages(stencil_);
     stencil_.is_interior = read_interior_axes(section_, stencil_.dimensions);
     stencil_.margin = footprint_of(stencil_);
-    read_counts();
+    finish_shapes(section_, stencil_);
     return std::move(stencil_);
   }
 
  private:
   std::vector<Field> images(const std::string& key) const {
-    const auto field = section_.at(key);
-    auto items = field.items();
-    if (items.empty() || items.size() > max_images) {
-      field.reject(fmt::format("expected 1 to {} images, not {}", max_images, items.size()));
+    const bool is_needed =
+        key == "Inputs" || (key == "Outputs" && section_.items_at("Reductions").empty());
+    auto items = is_needed ? section_.at(key).items() : section_.items_at(key);
+    if ((is_needed && items.empty()) || items.size() > max_images) {
+      section_.at(key).reject(fmt::format("expected 1 to {} {}, not {}", max_images,
+                                          key.ends_with("puts") ? "images" : "of them",
+                                          items.size()));
     }
     return items;
   }
@@ -109,13 +115,31 @@ class StencilReader {
   }
   std::string new_name(const Field& field) { return new_name(field, field.text()); }
 
+  void add_input(ImageSpec input) {
+    const auto type = stencil_.inputs.emplace_back(std::move(input)).type;
+    environment_.define_last_image(is_real(type) ? Range{} : Range{lowest(type), highest(type)});
+  }
+
   void read_input(const Field& field) {
-    field.allow_keys({"Name", "Type", "Border", "BorderValue"});
-    const ImageSpec input{new_name(field.at("Name")), type_at(field.at("Type"))};
-    const bool is_whole = !is_real(input.type);
-    environment_.define_image(input.name, !is_whole,
-                              is_whole ? Range{lowest(input.type), highest(input.type)} : Range{});
-    stencil_.inputs.push_back(input);
+    field.allow_keys(
+        {"Name", "Type", "Border", "BorderValue", "Channels", "Layout", "Scale", "Axes"});
+    ImageSpec input{.name = new_name(field.at("Name")),
+                    .type = type_at(field.at("Type")),
+                    .channels = stencil_.channels};
+    read_shape(field, input);
+    add_input(std::move(input));
+  }
+
+  void read_table(const Field& field) {
+    field.allow_keys({"Name", "Type", "Length"});
+    ImageSpec table{.name = new_name(field.at("Name")),
+                    .type = type_at(field.at("Type")),
+                    .has_own_channels = true,
+                    .axes = {},
+                    .table_length = field.at("Length").integer(1, host::max_table_length)};
+    const auto given = overrides_.table_lengths.find(table.name);
+    if (given != overrides_.table_lengths.end()) table.table_length = given->second;
+    add_input(std::move(table));
   }
 
   /// Returns those of the stages, in their order.
@@ -126,12 +150,15 @@ class StencilReader {
       listed.push_back({new_name(let.at("Name")), let, false});
     }
     for (const auto& stage : section_.items_at("Stages")) {
-      stage.allow_keys({"Name", "Expression", "Type", "Border", "BorderValue"});
+      stage.allow_keys(
+          {"Name", "Expression", "Type", "Border", "BorderValue", "Channels", "Scale"});
       listed.push_back({new_name(stage.at("Name")), stage, true});
     }
-    for (const auto& output : images("Outputs")) {
-      if (const auto name = output.find("Name"))
-        environment_.note_output(std::string(trim(name->text())));
+    for (const auto* key : {"Outputs", "Reductions"}) {
+      for (const auto& output : images(key)) {
+        if (const auto name = output.find("Name"))
+          environment_.note_output(std::string(trim(name->text())));
+      }
     }
     std::vector<Definition> stages;
     for (const auto& definition : in_order_of_use(listed)) {
@@ -139,8 +166,7 @@ class StencilReader {
         definition.naming_it([&] { read_stage(section_, definition, stencil_, environment_); });
         stages.push_back(definition);
       } else {
-        environment_.define(definition.name,
-                            definition.field.at("Expression").evaluated(environment_));
+        environment_.define_let(definition.name, definition.field.at("Expression"));
       }
     }
     return stages;
@@ -205,15 +231,37 @@ class StencilReader {
     value_field.within([&] { environment_.define_last_argument(); });
   }
 
-  void read_output(const Field& field) {
-    field.allow_keys({"Name", "Type", "Expression", "Feeds"});
-    ImageSpec output{new_name(field.at("Name")), type_at(field.at("Type"))};
-    const auto expression = field.at("Expression");
-    const auto value = expression.evaluated(environment_);
-    stencil_.graph.results.push_back(
-        expression.within([&] { return environment_.node_of(value); }));
-    if (const auto feeds = field.find("Feeds")) output.feeds = fed_input(*feeds, output);
+  void add_output(ImageSpec output, std::vector<NodeId> results) {
+    convert_results(stencil_.graph, results, output.type);
+    stencil_.graph.results.insert(stencil_.graph.results.end(), results.begin(), results.end());
     stencil_.outputs.push_back(std::move(output));
+  }
+
+  void read_output(const Field& field) {
+    field.allow_keys({"Name", "Type", "Expression", "Feeds", "Channels", "Layout", "Scale"});
+    ImageSpec output{new_name(field.at("Name")), type_at(field.at("Type"))};
+    read_shape(field, output);
+    auto results = environment_.results_of(field.at("Expression"), output);
+    if (const auto feeds = field.find("Feeds")) output.feeds = fed_input(*feeds, output);
+    add_output(std::move(output), std::move(results));
+  }
+
+  void read_reduction(const Field& field) {
+    constexpr Names<Reduction, 3> operations{
+        {{"sum", Reduction::sum}, {"min", Reduction::min}, {"max", Reduction::max}}};
+    field.allow_keys({"Name", "Op", "Expression"});
+    const auto op = field.at("Op");
+    ImageSpec reduction{
+        .name = new_name(field.at("Name")), .type = ElementType::int64, .reduction = op.within([&] {
+          return parse_name(operations, op.text(), "operation");
+        })};
+    auto results = environment_.results_of(field.at("Expression"), reduction);
+    auto& graph = stencil_.graph;
+    if (std::any_of(results.begin(), results.end(), [&](NodeId id) { return graph[id].is_real; })) {
+      reduction.type = ElementType::float64;
+      for (auto& id : results) id = graph.as_real(id);
+    }
+    add_output(std::move(reduction), std::move(results));
   }
 
   int fed_input(const Field& feeds, const ImageSpec& output) const {
@@ -221,10 +269,7 @@ class StencilReader {
     const auto index = index_by_name(stencil_.inputs, std::string(trim(feeds.text())), hint);
     if (!index) feeds.reject(fmt::format("there is no input {}{}", quote(feeds.text()), hint));
     const auto& input = stencil_.inputs[*index];
-    if (input.type != output.type) {
-      feeds.reject(fmt::format("'{}' is {} but '{}' is {}; the types must match", output.name,
-                               to_string(output.type), input.name, to_string(input.type)));
-    }
+    check_feeds(feeds, output, input);
     for (const auto& other : stencil_.outputs) {
       if (other.feeds == index)
         feeds.reject(fmt::format("'{}' already feeds '{}'", other.name, input.name));
@@ -235,14 +280,14 @@ class StencilReader {
   void read_compute_type() {
     if (const auto field = section_.find("ComputeType")) {
       stencil_.compute_type = type_at(*field);
-      if (stencil_.compute_type < ElementType::float32) field->reject("expected float or double");
+      if (!is_real(stencil_.compute_type) || size_of(stencil_.compute_type) < 4)
+        field->reject("expected float or double");
       return;
     }
-    for (const auto* key : {"Inputs", "Stages", "Outputs"}) {
+    for (const auto* key : {"Inputs", "Tables", "Stages", "Outputs"}) {
       for (const auto& image : section_.items_at(key)) {
         const auto type = image.find("Type");
-        if (type &&
-            (type_at(*type) == ElementType::float64 || type_at(*type) == ElementType::int32))
+        if (type && size_of(type_at(*type)) >= 4 && type_at(*type) != ElementType::float32)
           stencil_.compute_type = ElementType::float64;
       }
     }
@@ -266,6 +311,9 @@ class StencilReader {
     if (const auto channels = section_.find("Channels")) {
       stencil_.channels = static_cast<int>(channels->integer(1, max_channels));
     }
+    stencil_.channels = overrides_.channels.value_or(stencil_.channels);
+    if (stencil_.channels < 1 || stencil_.channels > max_channels)
+      refuse("channels must be from 1 to {}, not {}", max_channels, stencil_.channels);
     if (const auto steps = section_.find("Steps")) {
       stencil_.steps = static_cast<int>(steps->integer(1, max_steps));
     }
@@ -275,8 +323,9 @@ class StencilReader {
   }
 
   Field section_;
+  const Overrides& overrides_;
   Stencil stencil_;
-  StencilEnvironment environment_;
+  ChannelEnvironment environment_;
   std::set<std::string> names_;
   std::map<std::string, Field> unread_constants_;
   std::set<std::string> constants_in_reading_;
@@ -298,15 +347,10 @@ void override_argument(Stencil& stencil, const std::string& name, const std::str
 Stencil read_stencil(const Config& config, const Overrides& overrides) {
   const auto section = config.root().at("Stencil");
   check_sections(config.root());
-  auto stencil = StencilReader(section).read();
-  stencil.channels = overrides.channels.value_or(stencil.channels);
+  auto stencil = StencilReader(section, overrides).read();
   stencil.steps = overrides.steps.value_or(stencil.steps);
-  if (stencil.channels < 1 || stencil.channels > max_channels) {
-    refuse("channels must be from 1 to {}, not {}", max_channels, stencil.channels);
-  }
-  if (stencil.steps < 1 || stencil.steps > max_steps) {
-    refuse("steps must be from 1 to {}, not {}", max_steps, stencil.steps);
-  }
+  stencil.first_step = overrides.first_step;
+  check_steps(stencil.steps, stencil.first_step);
   if (stencil.steps > 1 && !stencil.has_feeds()) {
     section.reject(fmt::format("{} Steps need an output that Feeds an input", stencil.steps));
   }
@@ -315,7 +359,9 @@ Stencil read_stencil(const Config& config, const Overrides& overrides) {
 }
 
 bool states_channels(const Config& config) {
-  return config.root().at("Stencil").find("Channels").has_value();
+  const auto section = config.root().at("Stencil");
+  const auto has_count = [](const Field& field) { return field.find("Channels").has_value(); };
+  return has_count(section) || std::ranges::all_of(section.items_at("Inputs"), has_count);
 }
 
 }  // namespace stenciltune::core

@@ -13,7 +13,8 @@ namespace stenciltune::core {
 
 Stencil read_stencil(const Config& config, const Overrides& overrides = {});
 
-/// Whether the config fixes `Channels`. If not, they come from the caller or the image.
+/// Whether the config fixes `Channels`, for the stencil or for every input. If not, they come from
+/// the caller or the image.
 bool states_channels(const Config& config);
 
 }  // namespace stenciltune::core

@@ -1,125 +1,130 @@
 #include "stencil/model/reference.hpp"
 
-#include <algorithm>
 #include <cstring>
 
 #include "base/parallel.hpp"
-#include "expr/operators.hpp"
-#include "stencil/model/arithmetic.hpp"
+#include "stencil/model/total.hpp"
 
 namespace stenciltune::core {
 namespace {
 
-constexpr std::int64_t outside = -1;
-
-/// Written apart from the templates' own mapping, so that each checks the other.
-std::int64_t through_border(Sides sides, std::int64_t index, std::int64_t count) {
-  while (index < 0 || index >= count) {
-    switch (index < 0 ? sides.low : sides.high) {
-      case Border::constant: return outside;
-      case Border::interior:  // Only cells that no output depends on come here.
-      case Border::replicate: return index < 0 ? 0 : count - 1;
-      case Border::wrap: return floor_remainder(index, count);
-      case Border::reflect: index = index < 0 ? -1 - index : 2 * count - 1 - index; break;
-      case Border::reflect101:
-        index = count == 1 ? 0 : (index < 0 ? -index : 2 * count - 2 - index);
-        break;
-    }
-  }
-  return index;
-}
-
-void store_result(const Node& node, Scalar value, ElementType type, char* to) {
-  if (node.is_real) return store_element(type, value.real, to);
-  if (type == ElementType::int64) {
-    std::memcpy(to, &value.integer, sizeof value.integer);
-  } else if (type == ElementType::float32) {  // Straight, since through double would round twice.
-    store_element(type, static_cast<float>(value.integer), to);
-  } else {
-    store_element(type, static_cast<double>(value.integer), to);
-  }
-}
+/// One channel of some images of one scale, with a result for each.
+struct Computation {
+  Graph graph;
+  std::vector<DenseImage> images = {};
+  std::vector<Pixels*> pixels = {};
+};
 
 /// One step's inputs and stages.
 struct Step {
   const Stencil& stencil;
-  Cell extent;
+  Size size;
   int number;
-  std::vector<const Pixels*> images;
-
-  std::int64_t index_of(const Cell& cell, int channel) const {
-    return ((cell[2] * extent[1] + cell[1]) * extent[0] + cell[0]) * stencil.channels + channel;
-  }
+  std::vector<const Pixels*> pixels;
+  std::vector<DenseImage> images = {};
 
   bool is_in_margin(const Cell& cell) const {
     for (std::size_t axis = 0; axis < 3; ++axis) {
-      if (stencil.is_interior[axis] && (cell[axis] + stencil.margin.low[axis] < 0 ||
-                                        cell[axis] + stencil.margin.high[axis] >= extent[axis])) {
+      if (stencil.is_interior[axis] &&
+          (cell[axis] + stencil.margin.low[axis] < 0 ||
+           cell[axis] + stencil.margin.high[axis] >= extent_of(size)[axis])) {
         return true;
       }
     }
     return false;
   }
 
-  Scalar read(const Node& node, Cell cell, int channel) const {
-    const auto& image = stencil.image(node.integer);
+  Scalar leaf(const Node& node, const DenseImage& computed, Cell cell, int channel,
+              std::span<const Scalar> values) const {
+    const auto type = stencil.compute_type;
+    if (node.op == Op::coordinate) {
+      if (node.is(Coordinate::step)) return {number};
+      if (node.is(Coordinate::channel)) return {channel};
+      return {node.integer < 3 ? cell[node.integer] : computed.extent()[node.integer - 3]};
+    }
+    const auto looked_up = place_looked_up(node, values);
+    if (node.op != Op::read && node.op != Op::table_item)
+      return leaf_value(node, given_value(stencil, stencil.arguments, node, looked_up[0]), type);
+    const auto& source = images[node.integer];
     for (std::size_t axis = 0; axis < 3; ++axis) {
-      cell[axis] =
-          through_border(image.borders[axis], cell[axis] + node.offset[axis], extent[axis]);
-      if (cell[axis] == outside)
-        return leaf_value(node, rounded_to(image.type, image.border_value), stencil.compute_type);
+      const int finer = source.spec().scale[axis] - computed.spec().scale[axis];
+      cell[axis] = (finer >= 0 ? cell[axis] << finer : cell[axis] >> -finer) + node.offset[axis];
     }
-    const char* element = &(*images[node.integer])[index_of(cell, channel) * size_of(image.type)];
-    if (image.type != ElementType::int64)
-      return leaf_value(node, load_element(image.type, element), stencil.compute_type);
-    Scalar value;
-    std::memcpy(&value.integer, element, sizeof value.integer);
-    return value;
+    return source.read(*pixels[node.integer], node, node.op == Op::read ? cell : looked_up,
+                       node.channel == own_channel ? channel : node.channel, type);
   }
 
-  Scalar leaf(const Node& node, const Cell& cell, int channel) const {
-    if (node.op == Op::read) return read(node, cell, channel);
-    if (node.op == Op::argument) {
-      return leaf_value(node, stencil.arguments[node.integer].values[node.offset[0]],
-                        stencil.compute_type);
-    }
-    if (static_cast<Coordinate>(node.integer) == Coordinate::step) return {number};
-    return {node.integer < 3 ? cell[node.integer] : extent[node.integer - 3]};
+  static Cell cell_at(std::int64_t index, const Cell& extent) {
+    return {index % extent[0], index / extent[0] % extent[1], index / extent[0] / extent[1]};
   }
 
-  /// Calls `work(cell, channel, values)` for each, with room for the values of `graph`.
-  template <class Work>
-  void for_each_cell(const Graph& graph, const Work& work) const {
+  void compute_cell(const Computation& work, const Cell& cell, int channel,
+                    std::span<Scalar> values) const {
+    const auto& graph = work.graph;
+    const auto leaf_here = [&](const Node& node) {
+      return leaf(node, work.images[0], cell, channel, values);
+    };
+    evaluate_cell(graph, stencil.compute_type, leaf_here, values);
+    for (std::size_t i = 0; i < graph.results.size(); ++i)
+      work.images[i].store(*work.pixels[i], graph[graph.results[i]], values[graph.results[i]], cell,
+                           channel);
+  }
+
+  void copy_margin(const Computation& work, const Cell& cell, int channel) const {
+    for (std::size_t i = 0; i < work.images.size(); ++i) {
+      const auto& output = work.images[i].spec();
+      const auto offset = work.images[i].offset_of(cell, channel);
+      if (output.feeds)
+        std::memcpy(&(*work.pixels[i])[offset], &(*pixels[*output.feeds])[offset],
+                    size_of(output.type));
+    }
+  }
+
+  void compute(const Computation& work, int channel, bool has_margin) const {
     constexpr std::int64_t cells_a_task = 2048;
+    const auto& extent = work.images[0].extent();
     const auto cells = extent[0] * extent[1] * extent[2];
     parallel_for(divide_up(cells, cells_a_task), [&](std::size_t task) {
-      std::vector<Scalar> values(graph.size());
+      std::vector<Scalar> values(work.graph.size());
       const auto first = static_cast<std::int64_t>(task) * cells_a_task;
       for (auto i = first; i < std::min(cells, first + cells_a_task); ++i) {
-        const Cell cell{i % extent[0], i / extent[0] % extent[1], i / extent[0] / extent[1]};
-        for (int channel = 0; channel < stencil.channels; ++channel) work(cell, channel, values);
+        const auto cell = cell_at(i, extent);
+        if (has_margin && is_in_margin(cell)) {
+          copy_margin(work, cell, channel);
+        } else {
+          compute_cell(work, cell, channel, values);
+        }
       }
     });
   }
 
-  void compute(const Graph& graph, const Cell& cell, int channel, std::span<Scalar> values,
-               std::span<const ImageSpec> specs, std::span<Pixels> results) const {
-    const auto leaf_here = [&](const Node& node) { return leaf(node, cell, channel); };
-    evaluate_cell(graph, stencil.compute_type, leaf_here, values);
-    for (std::size_t i = 0; i < results.size(); ++i) {
-      const auto id = graph.results[i];
-      store_result(graph[id], values[id], specs[i].type,
-                   &results[i][index_of(cell, channel) * size_of(specs[i].type)]);
+  /// `specs` are those of the graph's results. Those of one scale go together, a channel at a time.
+  void compute(const Graph& graph, std::span<const ImageSpec> specs,
+               std::span<Pixels* const> results, bool has_margin) const {
+    std::map<std::pair<Scale, int>, Computation> parts;
+    auto result = graph.results.begin();
+    for (std::size_t i = 0; i < specs.size(); result += specs[i++].result_count) {
+      for (int channel = 0; channel < specs[i].channels; ++channel) {
+        auto& part = parts[{specs[i].scale, channel}];
+        part.graph.results.push_back(result[channel % specs[i].result_count]);
+        part.images.emplace_back(specs[i], size);
+        part.pixels.push_back(results[i]);
+      }
+    }
+    for (auto& [key, part] : parts) {
+      part.graph = graph.part_for(part.graph.results);
+      compute(part, key.second, has_margin);
     }
   }
 
-  void copy_margin(const Cell& cell, int channel, std::vector<Pixels>& outputs) const {
-    for (std::size_t i = 0; i < outputs.size(); ++i) {
-      const auto& output = stencil.outputs[i];
-      const auto offset = index_of(cell, channel) * size_of(output.type);
-      if (output.feeds)
-        std::memcpy(&outputs[i][offset], &(*images[*output.feeds])[offset], size_of(output.type));
+  void reduce(const DenseImage& image, const Pixels& terms, char* to) const {
+    Total total(image.spec());
+    for (std::int64_t i = 0; i < cell_count(size); ++i) {
+      const auto cell = cell_at(i, image.extent());
+      for (int channel = 0; channel < image.spec().channels && !is_in_margin(cell); ++channel)
+        total.add(&terms[image.offset_of(cell, channel)]);
     }
+    total.store(to);
   }
 };
 
@@ -136,23 +141,31 @@ std::vector<std::size_t> last_readers(const Stencil& stencil) {
 
 void run_step(Step step, std::vector<Pixels>& outputs) {
   const auto& stencil = step.stencil;
+  for (int i = 0; i < stencil.readable_images(); ++i)
+    step.images.emplace_back(stencil.image(i), step.size);
   const auto last_reader = last_readers(stencil);
   std::vector<Pixels> stages(stencil.stages.size());
   for (std::size_t i = 0; i < stages.size(); ++i) {
     const auto& stage = stencil.stages[i];
-    stages[i].resize(step.index_of({0, 0, step.extent[2]}, 0) * size_of(stage.image.type));
-    step.for_each_cell(stage.graph, [&](const Cell& cell, int channel, std::span<Scalar> values) {
-      step.compute(stage.graph, cell, channel, values, {&stage.image, 1}, {&stages[i], 1});
-    });
-    step.images.push_back(&stages[i]);
+    stages[i].resize(step.images[step.pixels.size()].bytes());
+    step.compute(stage.graph, {&stage.image, 1}, std::array{&stages[i]}, false);
+    step.pixels.push_back(&stages[i]);
     for (std::size_t earlier = 0; earlier < i; ++earlier) {
       if (last_reader[earlier] == i) Pixels().swap(stages[earlier]);
     }
   }
-  step.for_each_cell(stencil.graph, [&](const Cell& cell, int channel, std::span<Scalar> values) {
-    if (step.is_in_margin(cell)) return step.copy_margin(cell, channel, outputs);
-    step.compute(stencil.graph, cell, channel, values, stencil.outputs, outputs);
-  });
+  std::vector<Pixels> terms(outputs.size());
+  std::vector<Pixels*> results(outputs.size());
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    const auto& output = stencil.outputs[i];
+    if (output.is_reduction()) terms[i].resize(DenseImage(output, step.size).bytes());
+    results[i] = output.is_reduction() ? &terms[i] : &outputs[i];
+  }
+  step.compute(stencil.graph, stencil.outputs, results, true);
+  for (std::size_t i = outputs.size() - stencil.reduction_count(); i < outputs.size(); ++i) {
+    step.reduce({stencil.outputs[i], step.size}, terms[i],
+                &outputs[i][sizeof(double) * (step.number - stencil.first_step)]);
+  }
 }
 
 }  // namespace
@@ -169,7 +182,7 @@ void run_reference(const Stencil& stencil, const Size& size, int steps,
         sources[*feeds] = &fed_back[i];
       }
     }
-    run_step({stencil, {size.width, size.height, size.depth}, step, sources}, outputs);
+    run_step({stencil, size, stencil.first_step + step, sources}, outputs);
   }
 }
 

@@ -3,12 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "stencil/model/stencil.hpp"
+#include "stencil/model/dense_image.hpp"
 
 namespace stenciltune::core {
-
-/// A dense image's bytes: z, y, x, channel, from the slowest to the fastest.
-using Pixels = std::string;
 
 /// Evaluates the graphs on the CPU as written, a whole stage at a time. `outputs` come in at their
 /// full size, and keep the cells that the stencil does not write.

@@ -6,7 +6,9 @@
 #include <numeric>
 #include <span>
 
+#include <fmt/ranges.h>
 #include "base/error.hpp"
+#include "base/spelling.hpp"
 #include "base/text.hpp"
 #include "stencil/model/allowed_values.hpp"
 
@@ -29,12 +31,29 @@ std::string text_of(const Graph& graph) {
                         node.integer, std::bit_cast<std::uint64_t>(node.number), node.offset[0],
                         node.offset[1], node.offset[2]);
     if (node.op == Op::argument) text += fmt::format(" {}..{}", node.range.low, node.range.high);
+    if (node.channel != own_channel) text += fmt::format(" [{}]", node.channel);
     for (const auto operand : node.operands) text += fmt::format(" {}", operand);
   }
   return text;
 }
 
+/// Empty for an image like those of the first release, whose identities stay.
+std::string shape_text(const Stencil& stencil, const ImageSpec& image) {
+  std::string text;
+  if (image.channels != stencil.channels) text += fmt::format(" {} channels", image.channels);
+  if (image.shape().is_planar) text += " planar";
+  if (image.scale[0] != 0) text += fmt::format(" scale {}", image.scale[0]);
+  if (!image.has_all_axes()) text += " axes " + image.axes_text();
+  if (image.is_reduction()) text += fmt::format(" reduction {}", static_cast<int>(image.reduction));
+  return text;
+}
+
 }  // namespace
+
+ElementType Argument::passed_type(ElementType compute_type) const {
+  if (is_real(type)) return compute_type;
+  return type == ElementType::uint32 ? type : ElementType::int32;
+}
 
 double Argument::checked(double value) const {
   const double stored = rounded_to(type, value);
@@ -60,6 +79,17 @@ bool Stencil::has_feeds() const {
                      [](const ImageSpec& output) { return output.feeds.has_value(); });
 }
 
+int Stencil::reduction_count() const {
+  return static_cast<int>(
+      std::count_if(outputs.begin(), outputs.end(), std::mem_fn(&ImageSpec::is_reduction)));
+}
+
+std::span<const NodeId> Stencil::results_of(std::size_t output) const {
+  std::size_t first = 0;
+  for (std::size_t i = 0; i < output; ++i) first += outputs[i].result_count;
+  return std::span(graph.results).subspan(first, outputs[output].result_count);
+}
+
 const ImageSpec& Stencil::image(std::size_t index) const {
   if (index < inputs.size()) return inputs[index];
   index -= inputs.size();
@@ -73,7 +103,8 @@ std::int64_t Stencil::node_count() const {
 }
 
 Stencil Stencil::shell() const {
-  return {{}, {}, {}, arguments, {}, compute_type, dimensions, channels, {}, {}, steps, sizes};
+  return {{}, {},    {},    arguments, {},         compute_type,   dimensions, channels, {},
+          {}, steps, sizes, false,     first_step, constant_lists, planes,     grid};
 }
 
 Box footprint_of(const Stencil& stencil) {
@@ -91,6 +122,59 @@ Box footprint_of(const Stencil& stencil) {
       add_reads(stencil.stages[stage].graph, *cells);
   }
   return all.value_or(Box{});
+}
+
+const ImageSpec& image_named(const Stencil& stencil, const std::string& name) {
+  std::vector<std::string> names;
+  for (const auto* images : {&stencil.inputs, &stencil.outputs}) {
+    for (const auto& image : *images) {
+      if (names.emplace_back(image.name) == name) return image;
+    }
+  }
+  refuse("the stencil has no input or output {}{}", quote(name), suggest(name, names));
+}
+
+std::optional<Size> job_size_from(const Stencil& stencil, std::span<const Size> sizes) {
+  host::Extent job{};
+  const auto inputs = stencil.inputs.size();
+  for (std::size_t i = 0; i < sizes.size(); ++i) {
+    const auto shape = (i < inputs ? stencil.inputs[i] : stencil.outputs[i - inputs]).shape();
+    for (std::size_t axis = 0, stored = 0; axis < 3; stored += shape.axes[axis++] ? 1 : 0) {
+      if (job[axis] == 0 && shape.axes[axis] && shape.scale[axis] >= 0)
+        job[axis] = divide_up<std::int64_t>(extent_of(sizes[i])[stored], 1 << shape.scale[axis]);
+    }
+  }
+  if (job[2] == 0 && stencil.dimensions == 2) job[2] = 1;
+  return std::ranges::count(job, 0) == 0 ? std::optional(to_size(job)) : std::nullopt;
+}
+
+void check_steps(int count, int first) {
+  if (count < 1 || count > max_steps)
+    refuse("steps must be from 1 to {}, not {}", max_steps, count);
+  if (first < 0 || first > max_steps - count)
+    refuse("with {} step(s), the first must be from 0 to {}, not {}", count, max_steps - count,
+           first);
+}
+
+Size largest_size(const Stencil& stencil) {
+  host::Extent most{max_extent, max_extent, max_extent};
+  for (std::size_t i = 0; i < stencil.readable_images() + stencil.outputs.size(); ++i) {
+    const auto& image = stencil.image(i);
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      const auto own =
+          std::min(max_extent, axis == 0 ? max_row_elements / image.channels : max_extent);
+      most[axis] = std::min(most[axis], own >> std::max(0, image.scale[axis]));
+    }
+  }
+  return to_size(most);
+}
+
+void check_size(const Stencil& stencil, const Size& size) {
+  const auto most = largest_size(stencil);
+  if (size.width > most.width || size.height > most.height || size.depth > most.depth) {
+    refuse("size {}: with its scales and channels, this stencil's limit is {}", to_string(size),
+           to_string(most));
+  }
 }
 
 void drop_unused_stages(Stencil& stencil) {
@@ -130,18 +214,24 @@ std::string identity_of(const Stencil& stencil) {
   for (const auto& input : stencil.inputs) {
     text += "\nin " + to_string(input.type);
     if (input.borders_text() != borders) text += input.borders_text();
+    text += shape_text(stencil, input);
   }
   for (std::size_t i = 0; i < stencil.outputs.size(); ++i) {
     const auto& output = stencil.outputs[i];
-    text += fmt::format("\nout {} {} {}", to_string(output.type), output.feeds.value_or(-1),
-                        stencil.graph.results[i]);
+    text += fmt::format("\nout {} {} {}{}", to_string(output.type), output.feeds.value_or(-1),
+                        fmt::join(stencil.results_of(i), ","), shape_text(stencil, output));
   }
   for (const auto& argument : stencil.arguments) {
     text += fmt::format("\nargument {} {}", to_string(argument.type), argument.values.size());
   }
   text += text_of(stencil.graph);
-  for (const auto& [image, graph] : stencil.stages)
-    text += "\nstage " + to_string(image.type) + image.borders_text() + text_of(graph);
+  for (const auto& [image, graph] : stencil.stages) {
+    text += "\nstage " + to_string(image.type) + image.borders_text() + shape_text(stencil, image) +
+            text_of(graph);
+    if (image.result_count > 1) text += fmt::format("\n{}", fmt::join(graph.results, ","));
+  }
+  for (const auto& list : stencil.constant_lists)
+    text += fmt::format("\nlist {}", fmt::join(list, " "));
   return content_hash(text);
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <span>
 #include "base/element.hpp"
 #include "base/size.hpp"
 #include "expr/value.hpp"
@@ -13,11 +14,9 @@
 
 namespace stenciltune::core {
 
-inline constexpr int max_images = 16;  ///< Inputs, and outputs likewise.
+inline constexpr int max_images = 64;  ///< Inputs, and likewise tables, outputs and reductions.
 inline constexpr int max_stages = 256;
-inline constexpr int max_channels = 4;
 inline constexpr int max_offset = 1024;
-inline constexpr int max_steps = 1'000'000'000;
 inline constexpr std::size_t max_argument_values = 2048;  ///< Over all arguments.
 
 /// A scalar or array that is given at launch.
@@ -32,19 +31,21 @@ struct Argument {
   double checked(double value) const;
   /// Takes a number or nested list of this argument's shape.
   void assign(const Value& value);
+  /// The type that a kernel gets it in.
+  ElementType passed_type(ElementType compute_type) const;
 };
 
 /// An image inside a stencil. Its type is the one stated, or else one that holds it as computed.
 struct Stage {
   ImageSpec image;
-  Graph graph;  ///< With one result.
+  Graph graph;
 };
 
 /// What a config's `Stencil` section describes. A read names an input, or past those a stage.
 struct Stencil {
-  std::vector<ImageSpec> inputs;
-  std::vector<Stage> stages;  ///< Each after those that it reads.
-  std::vector<ImageSpec> outputs;
+  std::vector<ImageSpec> inputs;   ///< And then the tables.
+  std::vector<Stage> stages;       ///< Each after those that it reads.
+  std::vector<ImageSpec> outputs;  ///< And then the reductions.
   std::vector<Argument> arguments;
   Graph graph;  ///< Of the outputs.
   ElementType compute_type = ElementType::float32;
@@ -57,7 +58,20 @@ struct Stencil {
   std::vector<Size> sizes;
   bool lists_stages = false;  ///< Even if no output needs them, and they are dropped.
 
+  int first_step = 0;
+  std::vector<std::vector<double>> constant_lists = {};  ///< Those that the data indexes.
+
+  // Only once it is lowered.
+  int planes = 1;                         ///< Channels that are computed one after another.
+  Scale grid = {};                        ///< Of a kernel's cells.
+  std::vector<ImageSpec> looked_up = {};  ///< What a kernel reads with no window.
+
   bool has_feeds() const;
+  int reduction_count() const;
+  /// The graph's results for an output.
+  std::span<const NodeId> results_of(std::size_t output) const;
+  /// The cells of a kernel's grid, in a job of this size.
+  Size grid_size(const Size& job) const { return to_size(host::scaled(extent_of(job), grid)); }
   bool has_margin() const { return is_interior[0] || is_interior[1] || is_interior[2]; }
   /// The inputs, the stages and then the outputs.
   const ImageSpec& image(std::size_t index) const;
@@ -73,6 +87,21 @@ struct Stencil {
 
 /// The box around all that an output's cell depends on, through the stages.
 Box footprint_of(const Stencil& stencil);
+
+/// An input or an output. Refuses another name, with a suggestion.
+const ImageSpec& image_named(const Stencil& stencil, const std::string& name);
+
+/// The size of the job whose inputs, and then outputs, have these stored sizes. Empty if none of
+/// those given has an axis at a scale of 1 or more.
+std::optional<Size> job_size_from(const Stencil& stencil, std::span<const Size> sizes);
+
+/// Refuses a count of steps, or a value of `step` in the last, that is past the limit.
+void check_steps(int count, int first);
+
+/// The largest width, height and depth of a job, under which each of its images is within limits.
+Size largest_size(const Stencil& stencil);
+/// Refuses a size past that.
+void check_size(const Stencil& stencil, const Size& size);
 
 /// Drops the stages that no output depends on.
 void drop_unused_stages(Stencil& stencil);

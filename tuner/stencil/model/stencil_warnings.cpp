@@ -20,7 +20,7 @@ std::optional<std::string> first_of_type(const std::vector<Typed>& items, Elemen
 
 /// Among those that state their type.
 std::optional<std::string> image_of_type(const Field& section, ElementType type) {
-  for (const auto* key : {"Inputs", "Outputs", "Stages"}) {
+  for (const auto* key : {"Inputs", "Tables", "Outputs", "Stages"}) {
     for (const auto& image : section.items_at(key)) {
       const auto stated = image.find("Type");
       if (stated && parse_element_type(stated->text()) == type) return image.at("Name").text();

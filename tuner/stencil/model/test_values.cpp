@@ -47,7 +47,8 @@ double argument_value(const Argument& argument, std::uint64_t bits) {
 
 double test_value(ElementType type, ValueKind kind, std::uint64_t bits) {
   const double unit = unit_value(bits);
-  if (kind == ValueKind::binary) return static_cast<double>(bits % 2);
+  if (kind == ValueKind::binary || type == ElementType::boolean)
+    return static_cast<double>(bits % 2);
   if (kind == ValueKind::positive) return unit * (is_real(type) ? 300 : 100);
   if (kind == ValueKind::awkward && bits % (is_real(type) ? 16 : 2) == 0)
     return special_value(type, bits >> 4);
@@ -60,6 +61,14 @@ std::uint64_t scrambled(std::uint64_t seed, std::uint64_t number) {
   bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
   bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
   return bits ^ bits >> 31;
+}
+
+Stencil with_short_tables(Stencil stencil) {
+  constexpr std::int64_t longest = 4099;
+  for (auto* images : {&stencil.inputs, &stencil.looked_up}) {
+    for (auto& image : *images) image.table_length = std::min(image.table_length, longest);
+  }
+  return stencil;
 }
 
 std::vector<Argument> with_test_values(std::vector<Argument> arguments, std::uint64_t seed) {

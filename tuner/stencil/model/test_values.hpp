@@ -22,6 +22,9 @@ double test_value(ElementType type, ValueKind kind, std::uint64_t bits);
 /// Bits that look random, and depend on all of `seed` and `number`.
 std::uint64_t scrambled(std::uint64_t seed, std::uint64_t number);
 
+/// With no table longer than a test needs.
+Stencil with_short_tables(Stencil stencil);
+
 /// Other values that a launch could give, since a config's own are often all alike.
 std::vector<Argument> with_test_values(std::vector<Argument> arguments, std::uint64_t seed);
 

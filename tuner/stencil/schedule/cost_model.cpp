@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include "stencil/schedule/rules_of_thumb.hpp"
 
 namespace stenciltune::core {
 namespace {
@@ -25,7 +26,9 @@ Words words_of(const Group& group, const Policy& policy, const Tiling& tiling) {
   for (std::size_t i = 0; i < windows.size(); ++i) {
     const auto [column, across, along] = on_template_axes(group.stencil, windows[i]);
     const auto words = [&](int columns) {
-      return divide_up(std::max(0, columns) * size_of(group.held_type(i, policy)), 4);
+      return divide_up(std::max(0, columns) * group.image_of(i).sampling.elements *
+                           size_of(group.held_type(i, policy)),
+                       4);
     };
     const int a_slice = (tiling.across + across.last - across.first) * words(tiling.run);
     total.loaded += group.is_stage(i) ? 0 : a_slice;
@@ -62,15 +65,13 @@ double cost_of_tile(const Group& group, const Policy& policy, const Tiling& tili
 }
 
 double bytes_of(const Stencil& stencil, const Job& job) {
-  double bytes = 0;
-  for (const auto* images : {&stencil.inputs, &stencil.outputs}) {
-    for (const auto& image : *images) bytes += size_of(image.type);
-  }
-  return bytes * static_cast<double>(cell_count(job.size)) * stencil.channels;
+  return (bytes_a_column(stencil.inputs) + bytes_a_column(stencil.outputs)) *
+         columns_of(stencil, job.size);
 }
 
 double warps_of(const Stencil& stencil, const Tiling& tiling, int walk, const Job& job) {
-  const std::array extent{job.size.width * stencil.channels, job.size.height, job.size.depth};
+  const auto size = stencil.grid_size(job.size);
+  const std::array extent{size.width * stencil.channels, size.height, size.depth};
   const auto count = [](std::int64_t cells, int each) {
     return static_cast<double>(divide_up<std::int64_t>(cells, each));
   };

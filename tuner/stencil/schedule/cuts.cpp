@@ -89,8 +89,9 @@ class Proposer {
     Pieces all(pipeline_.level_count(form_));
     for (int first = 0; first < std::ssize(all); ++first) {
       for (int count = 1; count <= most_levels_tried && first + count <= std::ssize(all); ++count) {
+        if (pipeline_.longest_group(form_, first, count) < count) break;
         const auto& group = pipeline_.group(form_, first, count);
-        const auto policies = group.can_fuse_levels() ? policies_for(group) : std::vector<Policy>{};
+        const auto policies = policies_for(group);
         if (policies.empty()) break;
         const ScheduledGroup kernel{&group, policies.front()};
         all[first].push_back({kernel, estimated_time(kernel, job_)});

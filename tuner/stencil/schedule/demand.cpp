@@ -18,9 +18,12 @@ WindowWords window_words(const Group& group, const Policy& policy, const Tiling&
   WindowWords total;
   for (std::size_t i = 0; i < windows.reads.size(); ++i) {
     const auto type = group.held_type(i, policy);
-    const int word_bytes = std::min(4, access_bytes(type, tiling.run, policy.load_bytes));
+    const auto& image = group.image_of(i);
+    const int word_bytes =
+        std::min(4, std::max(size_of(type), access_bytes(image, tiling.run, policy.load_bytes)));
     const auto words = [&](std::int64_t columns, std::int64_t rows) {
-      return rows * divide_up<std::int64_t>(columns * size_of(type), word_bytes);
+      return rows *
+             divide_up<std::int64_t>(columns * image.sampling.elements * size_of(type), word_bytes);
     };
     const auto reads = on_template_axes(group.stencil, windows.reads[i]);
     if (policy.strip_length > 0)
@@ -66,9 +69,14 @@ Demand demand_of(const Group& group, const Policy& policy) {
   };
   const bool warms_up = lowered.carried_words > 0 && policy.strip_length == 0;
   const auto in_flight = policy.queued_tiles > 0 ? std::min(loaded, 2 * words.a_slice) : loaded;
+  // At an edge, each fused step puts back the cells that it must not change, one by one.
+  constexpr int operations_to_restore = 16;
+  const auto restored = std::ssize(group.stencil.outputs) * (policy.fused_steps - 1) * tiling.run *
+                        tiling.across * tiling.along;
   return {is_shared ? 2 * words.a_slice + cells * tiling.along : in_flight + kept,
           code_for(warms_up ? lowered.warm_up_operations : 0),
-          code_for(warms_up ? warm_up * lowered.operations : 0)};
+          std::max(code_for(warms_up ? warm_up * lowered.operations : 0),
+                   operations_to_restore * restored)};
 }
 
 }  // namespace stenciltune::core

@@ -20,6 +20,13 @@ class Fitter {
           &Policy::share_partials, &Policy::pack_lanes, &Policy::use_shuffle, &Policy::realign}) {
       require(member, p_.use_registers != 0, "it needs use_registers=1");
     }
+    const auto is_whole_image = [](const ImageSpec& input) { return input.sampling.elements == 1; };
+    require(&Policy::use_shmem,
+            !stencil_.inputs.empty() && std::ranges::all_of(stencil_.inputs, is_whole_image),
+            "it needs inputs with the scale and the channels of the results");
+    if (stencil_.reduction_count() > 0 && p_.threads() % warp_size != 0)
+      change(&Policy::block_size_x, round_up(p_.block_size_x, warp_size),
+             "reductions need whole warps");
     fit_row_split();
     fit_warp_techniques();
     if (group_.fuses(p_) && p_.strip_length == 0)
@@ -107,16 +114,15 @@ class Fitter {
   template <class Images>
   static int widest(const Images& images, int run, int wanted) {
     int bytes = 1;
-    for (const auto& image : images) bytes = std::max(bytes, access_bytes(image.type, run, wanted));
+    for (const auto& image : images) bytes = std::max(bytes, access_bytes(image, run, wanted));
     return bytes;
   }
 
   /// Whether each of `images` is accessed in whole registers.
   template <class Images>
   static bool in_whole_words(const Images& images, int run, int wanted) {
-    return std::all_of(images.begin(), images.end(), [&](const auto& image) {
-      return access_bytes(image.type, run, wanted) >= 4;
-    });
+    return std::all_of(images.begin(), images.end(),
+                       [&](const auto& image) { return access_bytes(image, run, wanted) >= 4; });
   }
 
   /// What to ask of the templates for `images`: the narrowest width that gives each the same
@@ -137,7 +143,7 @@ class Fitter {
     return std::all_of(stencil_.outputs.begin(), stencil_.outputs.end(),
                        [&](const ImageSpec& output) {
                          const auto word = [&](int wanted) {
-                           return std::min(4, access_bytes(output.type, run, wanted));
+                           return std::min(4, access_bytes(output, run, wanted));
                          };
                          return !output.feeds || word(p_.load_bytes) == word(p_.store_bytes);
                        });
@@ -169,6 +175,18 @@ class Fitter {
   std::vector<Adjustment>* adjustments_;
 };
 
+/// Of any one reduction.
+std::int64_t terms_a_thread(const Group& group, const Policy& policy) {
+  std::int64_t elements = 0;
+  for (const auto& output : group.stencil.outputs) {
+    if (output.is_reduction())
+      elements = std::max<std::int64_t>(elements, output.sampling.elements);
+  }
+  const auto tiling = tiling_of(group, policy);
+  return elements * tiling.run * tiling.repeats * tiling.across *
+         std::max(tiling.along, policy.strip_length);
+}
+
 }  // namespace
 
 Policy fit(const Group& group, Policy policy, const Job& job,
@@ -179,10 +197,13 @@ Policy fit(const Group& group, Policy policy, const Job& job,
 std::string_view obstacle_to(const Group& group, const Policy& policy, const Gpu& gpu) {
   constexpr std::int64_t max_registers = 1024;  // Far into spilling, which a user may want to see.
   constexpr std::int64_t max_operations = 60'000;
+  constexpr std::int64_t max_terms = (1 << 23) / warp_size;  // See `BinnedSum`.
   if (policy.threads() > max_threads_per_block) return "a block can have at most 1024 threads";
   if (shared_bytes_of(group, policy) > gpu.shared_bytes_per_block) {
     return "its tile is larger than this GPU's shared memory";
   }
+  if (terms_a_thread(group, policy) > max_terms)
+    return "a thread has too many cells to add up exactly";
   const auto demand = demand_of(group, policy);
   if (demand.registers > max_registers || demand.unrolled_operations > max_operations) {
     return "its tile is too large for a thread's registers";

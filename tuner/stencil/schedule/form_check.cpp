@@ -6,6 +6,7 @@
 #include "stencil/lower/late_halos.hpp"
 #include "stencil/lower/row_loops.hpp"
 #include "stencil/lower/walk.hpp"
+#include "stencil/model/dense_image.hpp"
 #include "stencil/model/test_values.hpp"
 
 namespace stenciltune::core {
@@ -31,14 +32,19 @@ class Patch {
   }
 
   double operator()(const Node& node, const Cell& cell) const {
-    if (node.op == Op::argument) return arguments_.at(node.integer).values.at(node.offset[0]);
+    if (node.op == Op::argument || node.op == Op::argument_item || node.op == Op::constant_item)
+      return given_value(stencil_, arguments_, node, node.op == Op::argument ? 0 : cell[0]);
+    if (node.is(Coordinate::channel)) return static_cast<double>(seed_ % max_channels);
     if (node.op == Op::coordinate)
       return static_cast<double>(node.integer < 3 ? cell[node.integer]
                                                   : 1 + any_coordinate(node.integer));
-    auto bits = scrambled(seed_, node.integer % stencil_.inputs.size());
+    const bool is_window = node.op == Op::read;
+    auto bits = scrambled(seed_, is_window ? node.integer % stencil_.inputs.size() : ~node.integer);
+    if (node.channel != own_channel) bits = scrambled(bits, node.channel);
     for (std::size_t axis = 0; axis < 3; ++axis)
       bits = scrambled(bits, cell[axis] + node.offset[axis]);
-    const auto type = input_of(stencil_, node.integer).type;
+    const auto type =
+        (is_window ? input_of(stencil_, node.integer) : stencil_.looked_up.at(node.integer)).type;
     const double value = rounded_to(type, test_value(type, kind_, bits));
     return node.is_real ? value : within(node.range, value);
   }
@@ -107,15 +113,19 @@ void compare(const Stencil& stencil, const Form& form, const Leaves& leaves, con
   auto cell = patch.first_cell(form.windows.warm_up);
   std::vector<Scalar> values(stencil.graph.size());
   for (const auto& results : walk(form, leaves, cell, cells_a_patch)) {
-    evaluate_cell(
-        stencil.graph, stencil.compute_type, [&](const Node& node) { return patch(node, cell); },
-        values);
-    for (std::size_t i = 0; i < stencil.outputs.size(); ++i) {
-      const auto id = stencil.graph.results[i];
-      const auto got = text_of(form.graph[form.graph.results.at(i)], results[i]);
-      const auto expected = text_of(stencil.graph[id], values[id]);
-      if (got != expected)
-        fail(ErrorKind::failed, "'{}' is {}, not {}", stencil.outputs[i].name, got, expected);
+    const auto leaf = [&](const Node& node) {
+      return patch(node, is_look_up(node.op) ? place_looked_up(node, values) : cell);
+    };
+    evaluate_cell(stencil.graph, stencil.compute_type, leaf, values);
+    std::size_t i = 0;
+    for (const auto& output : stencil.outputs) {
+      for (const auto end = i + output.result_count; i < end; ++i) {
+        const auto id = stencil.graph.results[i];
+        const auto got = text_of(form.graph[form.graph.results.at(i)], results[i]);
+        const auto expected = text_of(stencil.graph[id], values[id]);
+        if (got != expected)
+          fail(ErrorKind::failed, "'{}' is {}, not {}", output.name, got, expected);
+      }
     }
     ++cell[stencil.along_axis()];
   }

@@ -14,7 +14,11 @@ std::vector<int> counting(std::size_t count) {
   return numbers;
 }
 
-int index_in(const std::vector<int>& items, int item) {
+/// Some rows of one of the program's images.
+using Port = std::pair<int, Sampling>;
+
+template <class Item>
+int index_in(const std::vector<Item>& items, const Item& item) {
   const auto found = std::find(items.begin(), items.end(), item);
   return found == items.end() ? -1 : static_cast<int>(found - items.begin());
 }
@@ -34,7 +38,7 @@ void add_costs(Lowered& sum, const Lowered& level) {
 Group::Group(Stencil from, bool is_part)
     : stencil(std::move(from)),
       wirings{{counting(stencil.inputs.size()), std::vector(stencil.outputs.size(), -1),
-               counting(stencil.outputs.size())}},
+               counting(stencil.outputs.size()), counting(stencil.looked_up.size())}},
       footprint(box_of_reads(stencil.graph)),
       direct(lower(stencil, false)),
       shared(lower(stencil, true)),
@@ -58,8 +62,9 @@ Group::Group(Stencil from, bool is_part)
 Group::Group(Level level, bool is_whole) : Group(std::move(level.stencil)) {
   sources = std::move(level.sources);
   results = std::move(level.results);
+  looked_up = std::move(level.looked_up);
   names = std::move(level.names);
-  if (is_whole && stencil.has_feeds() && has_agreeing_borders(true)) with_steps_ = laid_out(true);
+  lay_out_steps(is_whole);
 }
 
 Group::Group(std::span<const Group* const> levels, const std::function<bool(int)>& is_read_later,
@@ -75,45 +80,81 @@ Group::Group(std::span<const Group* const> levels, const std::function<bool(int)
   }
   connect(is_read_later);
   without_steps_ = laid_out(false);
-  if (is_whole && stencil.has_feeds() && has_agreeing_borders(true)) with_steps_ = laid_out(true);
+  lay_out_steps(is_whole);
 }
 
 void Group::connect(const std::function<bool(int)>& is_read_later) {
-  std::vector<int> computed;
-  std::vector<int> read;
+  std::vector<Port> computed;
+  std::vector<Port> read;
+  std::vector<Port> in_windows;
   for (const auto* level : fused_) {
     for (std::size_t i = 0; i < level->sources.size(); ++i) {
-      const int image = level->sources[i];
-      read.push_back(image);
-      if (index_in(computed, image) >= 0 || index_in(sources, image) >= 0) continue;
-      sources.push_back(image);
+      const Port port = read.emplace_back(level->sources[i], level->stencil.inputs[i].sampling);
+      if (index_in(computed, port) >= 0 || index_in(in_windows, port) >= 0) continue;
+      in_windows.push_back(port);
+      sources.push_back(port.first);
       stencil.inputs.push_back(level->stencil.inputs[i]);
     }
-    computed.insert(computed.end(), level->results.begin(), level->results.end());
+    for (std::size_t i = 0; i < level->results.size(); ++i)
+      computed.emplace_back(level->results[i], level->stencil.outputs[i].sampling);
   }
-  auto in_windows = sources;
   images_ = stencil.inputs;
   is_stored_.resize(images_.size());
   for (const auto* level : fused_) {
     auto& wiring = wirings.emplace_back();
-    for (const int image : level->sources) wiring.windows.push_back(index_in(in_windows, image));
+    for (std::size_t i = 0; i < level->sources.size(); ++i)
+      wiring.windows.push_back(
+          index_in(in_windows, {level->sources[i], level->stencil.inputs[i].sampling}));
+    for (std::size_t i = 0; i < level->looked_up.size(); ++i) {
+      if (index_in(looked_up, level->looked_up[i]) < 0) {
+        looked_up.push_back(level->looked_up[i]);
+        stencil.looked_up.push_back(level->stencil.looked_up[i]);
+      }
+      wiring.looked_up.push_back(index_in(looked_up, level->looked_up[i]));
+    }
     for (std::size_t i = 0; i < level->results.size(); ++i) {
-      const int image = level->results[i];
       auto spec = level->stencil.outputs[i];
-      if (index_in(read, image) >= 0) {
-        in_windows.push_back(image);
+      const Port port{level->results[i], spec.sampling};
+      const bool is_stored = is_read_later(port.first);
+      if (index_in(read, port) >= 0) {
+        in_windows.push_back(port);
         images_.push_back(spec);
-        is_stored_.push_back(is_read_later(image));
+        is_stored_.push_back(is_stored);
       }
-      if (is_read_later(image)) {
-        if (spec.feeds) spec.feeds = wiring.windows[*spec.feeds];
-        results.push_back(image);
-        stencil.outputs.push_back(spec);
-      }
-      wiring.fills.push_back(index_in(in_windows, image));
-      wiring.stores.push_back(index_in(results, image));
+      wiring.fills.push_back(index_in(in_windows, port));
+      wiring.stores.push_back(is_stored ? static_cast<int>(results.size()) : -1);
+      if (!is_stored) continue;
+      if (spec.feeds) spec.feeds = wiring.windows[*spec.feeds];
+      results.push_back(port.first);
+      stencil.outputs.push_back(spec);
     }
   }
+}
+
+bool Group::hands_on_cells() const {
+  for (std::size_t i = 0; i < fused_.size(); ++i) {
+    const auto& level = *fused_[i];
+    const auto is_read_again = [&](int image) {
+      return index_in(sources, image) >= 0 || index_in(looked_up, image) >= 0;
+    };
+    // Reductions are a kernel's last outputs, and a strided image has no window to fill.
+    const bool must_be_last =
+        level.stencil.reduction_count() > 0 || level.stencil.outputs[0].sampling.is_strided();
+    if (level.stencil.grid != stencil.grid || std::ranges::any_of(level.results, is_read_again) ||
+        (must_be_last && i + 1 < fused_.size()))
+      return false;
+  }
+  return true;
+}
+
+void Group::lay_out_steps(bool is_whole) {
+  const auto stays_in_registers = [&](const ImageSpec& output) {
+    return !output.sampling.is_strided() &&
+           (!output.feeds || index_in(looked_up, sources[*output.feeds]) < 0);
+  };
+  if (is_whole && stencil.has_feeds() && std::ranges::all_of(stencil.outputs, stays_in_registers) &&
+      has_agreeing_borders(true))
+    with_steps_ = laid_out(true);
 }
 
 std::vector<Fusion> Group::laid_out(bool repeats) const {
@@ -129,8 +170,10 @@ std::vector<Fusion> Group::laid_out(bool repeats) const {
 }
 
 bool Group::wraps(std::size_t axis) const {
-  return std::all_of(images_.begin(), images_.end(),
-                     [&](const ImageSpec& image) { return image.has_border(axis, Border::wrap); });
+  // A finer image of an odd extent has another period than the grid.
+  return std::all_of(images_.begin(), images_.end(), [&](const ImageSpec& image) {
+    return image.has_border(axis, Border::wrap) && image.sampling.step[axis] == 1;
+  });
 }
 
 /// Past a periodic edge a kernel just goes on computing, which is right only if all else wraps too.

@@ -8,6 +8,9 @@
 
 namespace stenciltune::core {
 
+/// With the most arguments, these fill the 32 KiB of a kernel's parameter.
+inline constexpr int max_kernel_images = 320;
+
 /// What one kernel computes, in its lowered forms: one level, or several that it fuses.
 struct Group {
   /// A stencil with no stages.
@@ -19,10 +22,17 @@ struct Group {
         bool is_whole);
 
   int level_count() const { return static_cast<int>(wirings.size()); }
+  int image_count() const {
+    return static_cast<int>(stencil.inputs.size() + stencil.outputs.size() +
+                            stencil.looked_up.size());
+  }
   const Group& level(std::size_t index) const { return fused_.empty() ? *this : *fused_[index]; }
   bool fuses(const Policy& policy) const { return level_count() > 1 || policy.fused_steps > 1; }
-  /// False where a computed image wraps, and another does not.
-  bool can_fuse_levels() const { return has_agreeing_borders(false); }
+  /// False where its levels differ in their grids, one reads another's results other than cell by
+  /// cell, or a computed image wraps and another does not.
+  bool can_fuse_levels() const {
+    return image_count() <= max_kernel_images && hands_on_cells() && has_agreeing_borders(false);
+  }
   bool can_fuse_steps() const { return !with_steps_.empty(); }
   /// Whether every image wraps on that axis.
   bool wraps(std::size_t axis) const;
@@ -48,8 +58,9 @@ struct Group {
   }
 
   Stencil stencil;  ///< With the kernel's inputs and outputs. Of several levels, it has no graph.
-  std::vector<int> sources;  ///< As in a `Level`, and so are the next two.
+  std::vector<int> sources;  ///< As in a `Level`, and so are the next three.
   std::vector<int> results;
+  std::vector<int> looked_up;
   std::vector<std::string> names;
   std::vector<Wiring> wirings;
   Box footprint;  ///< Around the reads of each level.
@@ -62,6 +73,8 @@ struct Group {
 
  private:
   void connect(const std::function<bool(int)>& is_read_later);
+  bool hands_on_cells() const;
+  void lay_out_steps(bool is_whole);
   bool has_agreeing_borders(bool repeats) const;
   std::vector<Fusion> laid_out(bool repeats) const;
 

@@ -19,6 +19,4 @@ LaunchPlan launch_plan(const Pipeline& pipeline, const Schedule& schedule);
 std::string parameter_buffer(const LaunchPlan& plan, ElementType compute_type,
                              std::span<const Argument> arguments);
 
-inline host::Extent extent_of(const Size& size) { return {size.width, size.height, size.depth}; }
-
 }  // namespace stenciltune::core

@@ -2,17 +2,21 @@
 
 #include <algorithm>
 
+#include "base/error.hpp"
+#include "stencil/lower/channels.hpp"
+#include "stencil/lower/grid.hpp"
 #include "stencil/lower/inline_stages.hpp"
 
 namespace stenciltune::core {
 
 Pipeline::Pipeline(Stencil stencil) : stencil_(std::move(stencil)) {
-  add_form(stencil_);
-  if (const auto inlined = with_stages_inlined(stencil_)) add_form(*inlined);
+  const auto resolved = with_channels_resolved(stencil_);
+  add_form(resolved);
+  if (const auto inlined = with_stages_inlined(resolved)) add_form(*inlined);
 }
 
 void Pipeline::add_form(const Stencil& stencil) {
-  auto levels = split_into_levels(stencil);
+  const auto levels = split_into_levels(stencil);
   const auto count = static_cast<int>(levels.size());
   auto& form = forms_.emplace_back();
   form.first_output = stencil.readable_images();
@@ -20,19 +24,39 @@ void Pipeline::add_form(const Stencil& stencil) {
   for (int level = 0; level < count; ++level) {
     for (const int image : levels[level].sources) form.last_readers[image] = level;
   }
-  // A kernel reads stages that are live where it starts, and writes those that are where it ends.
-  std::vector<int> live_after(count + 1);
-  for (int level = 0; level + 1 < count; ++level) {
-    for (const int image : levels[level].results) {
-      for (int i = level; i < form.last_readers[image]; ++i) ++live_after[i];
-      stage_pixel_bytes_ =
-          std::max(stage_pixel_bytes_, size_of(stencil.image(image).type) * stencil.channels);
+  make_room_for_stages(stencil, levels, form);
+  for (const auto& level : levels) {
+    const auto& group =
+        *form.levels.emplace_back(std::make_unique<Group>(on_grid(level), count == 1));
+    if (group.image_count() > max_kernel_images) {
+      refuse("'{}' needs a kernel with {} images or planar channels, past the limit of {}",
+             group.names.back(), group.image_count(), max_kernel_images);
     }
   }
-  std::sort(live_after.rbegin(), live_after.rend());
-  most_stage_images_ = std::max(most_stage_images_, live_after[0] + live_after[1]);
-  for (auto& level : levels)
-    form.levels.push_back(std::make_unique<Group>(std::move(level), count == 1));
+}
+
+void Pipeline::make_room_for_stages(const Stencil& stencil, const std::vector<Level>& levels,
+                                    const Form& form) {
+  // A kernel reads stages that are live where it starts, and writes those that are where it ends.
+  std::map<Scale, std::vector<int>> live_after;
+  std::map<Scale, int> pixel_bytes;
+  for (const auto& room : stage_images_) pixel_bytes[room.scale] = room.element_bytes;
+  for (int level = 0; level < std::ssize(levels); ++level) {
+    for (const int image : levels[level].results) {
+      if (image >= form.first_output) continue;
+      const auto shape = stencil.image(image).shape();
+      auto& live = live_after.try_emplace(shape.scale, levels.size() + 1).first->second;
+      for (int i = level; i < form.last_readers[image]; ++i) ++live[i];
+      pixel_bytes[shape.scale] = std::max(pixel_bytes[shape.scale], shape.pixel_bytes());
+    }
+  }
+  for (auto& [scale, live] : live_after) {
+    std::sort(live.rbegin(), live.rend());
+    for (auto count = std::ranges::count(stage_images_, scale, &host::ImageShape::scale);
+         count < live[0] + live[1]; ++count)
+      stage_images_.push_back({.scale = scale});
+  }
+  for (auto& room : stage_images_) room.element_bytes = pixel_bytes[room.scale];
 }
 
 const Group& Pipeline::group(int form, int first_level, int count) const {
@@ -52,7 +76,10 @@ const Group& Pipeline::group(int form, int first_level, int count) const {
 }
 
 int Pipeline::longest_group(int form, int first_level, int limit) const {
-  int count = std::min(limit, level_count(form) - first_level);
+  int count = 1;
+  const auto grid_of = [&](int index) { return group(form, first_level + index, 1).stencil.grid; };
+  while (count < std::min(limit, level_count(form) - first_level) && grid_of(count) == grid_of(0))
+    ++count;
   while (!group(form, first_level, count).can_fuse_levels()) --count;
   return count;
 }

@@ -30,9 +30,10 @@ class Pipeline {
   }
   int first_output(int form) const { return forms_[form].first_output; }
 
-  /// No cut needs more images than these between its kernels, nor wider pixels.
-  int most_stage_images() const { return most_stage_images_; }
-  int stage_pixel_bytes() const { return stage_pixel_bytes_; }
+  /// Room for the images between the kernels of any cut. Each serves the stages of its scale.
+  const std::vector<host::ImageShape>& stage_images() const { return stage_images_; }
+  /// Launches of each kernel in a pass.
+  int planes() const { return group(0, 0, 1).stencil.planes; }
 
  private:
   struct Form {
@@ -41,11 +42,12 @@ class Pipeline {
     int first_output;
   };
   void add_form(const Stencil& stencil);
+  void make_room_for_stages(const Stencil& stencil, const std::vector<Level>& levels,
+                            const Form& form);
 
   Stencil stencil_;
   std::deque<Form> forms_;
-  int most_stage_images_ = 0;
-  int stage_pixel_bytes_ = 0;
+  std::vector<host::ImageShape> stage_images_;
   mutable std::mutex mutex_;
   mutable std::map<std::array<int, 3>, Group> fused_;
 };

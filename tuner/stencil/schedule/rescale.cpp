@@ -1,6 +1,7 @@
 #include "stencil/schedule/rescale.hpp"
 
 #include <algorithm>
+#include "stencil/schedule/rules_of_thumb.hpp"
 
 namespace stenciltune::core {
 namespace {
@@ -16,7 +17,7 @@ double threads_for(const Group& group, const Policy& policy, const Job& job) {
   const auto tiling = tiling_of(group, policy);
   const double cells_a_thread = 1.0 * tiling.run * tiling.repeats * tiling.across *
                                 (policy.strip_length > 0 ? policy.strip_length : tiling.along);
-  return static_cast<double>(cell_count(job.size)) * group.stencil.channels / cells_a_thread;
+  return columns_of(group.stencil, job.size) / cells_a_thread;
 }
 
 /// Shortens each thread's walk until there are about as many threads as wanted.

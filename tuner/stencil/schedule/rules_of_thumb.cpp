@@ -10,16 +10,29 @@ namespace stenciltune::core {
 int usual_prefetch(const Group& group) { return group.stencil.dimensions == 3 ? 2 : 8; }
 
 int narrowest_element(const std::vector<ImageSpec>& images) {
-  int bytes = full_alignment;
+  int bytes = images.empty() ? 1 : full_alignment;
   for (const auto& image : images) bytes = std::min(bytes, size_of(image.type));
   return bytes;
 }
 
 int full_width_tile(const Stencil& stencil, bool split_channels) {
-  const int element =
-      std::min(narrowest_element(stencil.inputs), narrowest_element(stencil.outputs));
-  return full_alignment /
-         std::gcd(full_alignment, element * (split_channels ? 1 : stencil.channels));
+  int divisor = full_alignment;
+  for (const auto* images : {&stencil.inputs, &stencil.outputs}) {
+    for (const auto& image : *images)
+      divisor = std::gcd(divisor, image.column_bytes() * (split_channels ? 1 : stencil.channels));
+  }
+  return full_alignment / divisor;
+}
+
+int bytes_a_column(const std::vector<ImageSpec>& images) {
+  int bytes = 0;
+  for (const auto& image : images)
+    bytes += image.has_all_axes() && !image.is_reduction() ? image.column_bytes() : 0;
+  return bytes;
+}
+
+double columns_of(const Stencil& stencil, const Size& job) {
+  return static_cast<double>(cell_count(stencil.grid_size(job))) * stencil.channels;
 }
 
 bool suits_interleaving(const Group& group) { return group.shared.real_operations >= 40; }
@@ -43,7 +56,9 @@ bool has_modest_tile(const Group& group) {
   return is_modest(group, {}) || is_modest(group, {.strip_length = 1, .share_partials = 1});
 }
 
-bool suits_split_channels(const Group& group) { return group.stencil.channels == 3; }
+bool suits_split_channels(const Group& group) {
+  return group.stencil.channels == 3 || group.stencil.channels > 4;
+}
 
 bool suits_shared_partials(const Group& group) {
   return group.shared.carried_words > 0 || group.shared.operations < group.direct.operations;

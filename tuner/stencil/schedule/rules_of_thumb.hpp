@@ -26,4 +26,9 @@ int narrowest_element(const std::vector<ImageSpec>& images);
 /// The `tile_size_x` at which the narrowest image's run is one full-width access.
 int full_width_tile(const Stencil& stencil, bool split_channels);
 
+/// What a kernel moves to or from memory for each column of its grid.
+int bytes_a_column(const std::vector<ImageSpec>& images);
+/// Those of a kernel's whole grid.
+double columns_of(const Stencil& stencil, const Size& job);
+
 }  // namespace stenciltune::core

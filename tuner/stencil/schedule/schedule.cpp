@@ -33,7 +33,7 @@ std::pair<std::optional<int>, std::string> split_parameter_name(const std::strin
   const auto end = name.find('_');
   if (name.starts_with(group_prefix) && end != std::string::npos) {
     const auto number = parse_integer(name.substr(group_prefix.size(), end - group_prefix.size()));
-    if (number && *number >= 1 && *number <= max_stages + 1)
+    if (number && *number >= 1 && *number <= max_stages + max_images)
       return {static_cast<int>(*number - 1), name.substr(end + 1)};
   }
   return {std::nullopt, name};

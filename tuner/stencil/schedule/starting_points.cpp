@@ -167,7 +167,7 @@ class Families {
   int strip_length_for(const Policy& policy) const {
     constexpr std::int64_t threads_a_multiprocessor = 768;
     const auto tiling = tiling_of(group_, policy);
-    const auto rows = cell_count(job_.size) * group_.stencil.channels /
+    const auto rows = cell_count(group_.stencil.grid_size(job_.size)) * group_.stencil.channels /
                       (std::int64_t{tiling.run} * tiling.across);
     const int enough = 16 * std::max(1, group_.windows(policy).warm_up * policy.fused_steps);
     int length = 16;

@@ -26,11 +26,12 @@ std::int64_t bytes_of_tiles(const Group& group, const Policy& policy) {
   const auto& windows = group.windows(policy);
   std::int64_t total = 0;
   for (std::size_t i = 0; i < windows.reads.size(); ++i) {
-    const auto type = group.image_of(i).type;
-    total += kernel::tile_layout(cells_of_block(policy, tiling),
-                                 on_template_axes(group.stencil, windows.reads[i]), windows.warm_up,
-                                 size_of(type), access_bytes(type, tiling.run, policy.load_bytes))
-                 .bytes;
+    const auto& image = group.image_of(i);
+    total +=
+        kernel::tile_layout(cells_of_block(policy, tiling),
+                            on_template_axes(group.stencil, windows.reads[i]), windows.warm_up,
+                            size_of(image.type), access_bytes(image, tiling.run, policy.load_bytes))
+            .bytes;
   }
   return total;
 }
@@ -49,10 +50,12 @@ std::int64_t bytes_of_queues(const Group& group, const Policy& policy) {
   const auto& reads = group.windows(policy).reads;
   std::int64_t a_tile = 0;
   for (std::size_t i = 0; i < reads.size() && !group.is_stage(i); ++i) {
-    const auto type = group.image_of(i).type;
-    a_tile += kernel::queue_layout({tiling.run, tiling.across, tiling.along},
-                                   on_template_axes(group.stencil, reads[i]), group.fuses(policy),
-                                   size_of(type), access_bytes(type, tiling.run, policy.load_bytes))
+    const auto& image = group.image_of(i);
+    const int elements = image.sampling.elements;
+    a_tile += kernel::queue_layout({tiling.run * elements, tiling.across, tiling.along},
+                                   on_template_axes(group.stencil, reads[i], elements),
+                                   group.fuses(policy), size_of(image.type),
+                                   access_bytes(image, tiling.run, policy.load_bytes))
                   .bytes;
   }
   return a_tile * (policy.queued_tiles + 1) * (policy.threads() / warp_size);
@@ -78,17 +81,17 @@ Tiling tiling_of(const Group& group, const Policy& policy) {
   return tiling;
 }
 
-kernel::Footprint on_template_axes(const Stencil& stencil, const Box& box) {
+kernel::Footprint on_template_axes(const Stencil& stencil, const Box& box, int elements) {
   const auto reach = [&](std::size_t axis, int unit) {
     return kernel::Reach{box.low[axis] * unit, box.high[axis] * unit};
   };
-  return {reach(0, stencil.channels), reach(stencil.across_axis(), 1),
+  return {reach(0, stencil.channels * elements), reach(stencil.across_axis(), 1),
           reach(stencil.along_axis(), 1)};
 }
 
-int access_bytes(ElementType type, int run, int wanted) {
-  const int run_bytes = run * size_of(type);
-  return std::max(size_of(type), std::min(wanted, run_bytes & -run_bytes));
+int access_bytes(const ImageSpec& image, int run, int wanted) {
+  const int run_bytes = run * image.column_bytes();
+  return std::max(size_of(image.type), std::min(wanted, run_bytes & -run_bytes));
 }
 
 std::int64_t exchange_bytes_of(const Group& group, const Policy& policy) {
@@ -98,9 +101,10 @@ std::int64_t exchange_bytes_of(const Group& group, const Policy& policy) {
   std::int64_t total = 0;
   for (int i = 0; tiling.exchanges_rows() && i < std::ssize(reads); ++i) {
     if (reads[i].low[across] == reads[i].high[across]) continue;
-    total +=
-        times_computed(group, i, policy.fused_steps) *
-        kernel::exchange_bytes(cells_of_block(policy, tiling), size_of(group.held_type(i, policy)));
+    total += times_computed(group, i, policy.fused_steps) *
+             kernel::exchange_bytes(
+                 cells_of_block(policy, tiling),
+                 size_of(group.held_type(i, policy)) * group.image_of(i).sampling.elements);
   }
   return total;
 }

@@ -27,11 +27,11 @@ struct Tiling {
 
 Tiling tiling_of(const Group& group, const Policy& policy);
 
-/// A box of offsets on the templates' axes.
-kernel::Footprint on_template_axes(const Stencil& stencil, const Box& box);
+/// A box of offsets on the templates' axes, in an image that has `elements` for each column.
+kernel::Footprint on_template_axes(const Stencil& stencil, const Box& box, int elements = 1);
 
 /// The width of an image's accesses: what is wanted, if that divides a run.
-int access_bytes(ElementType type, int run, int wanted);
+int access_bytes(const ImageSpec& image, int run, int wanted);
 
 std::int64_t shared_bytes_of(const Group& group, const Policy& policy);
 /// The part of those through which warps exchange rows.

@@ -13,25 +13,24 @@ namespace stenciltune::core {
 namespace {
 
 /// A program whose results were worked out elsewhere, its reals in double precision.
-class StageCase {
+class ProgramCase {
  public:
-  StageCase(const Field& given, const Path& file)
+  ProgramCase(const Field& given, const Path& file)
       : name(given.at("name").text()),
         problem(parse_config(R"({"Stencil": )" + to_text(given.at("Stencil").json()) + "}", file)),
         job(problem.job(parse_size(given.at("size").text()))),
-        workload{name, buffers_for(problem.pipeline(), job)},
+        workload{name, buffers_for(problem.pipeline(), problem.stencil(), job)},
         stated_(given.at("out").json()) {
     const auto& stencil = problem.stencil();
-    const auto count = cell_count(job.size) * stencil.channels;
     std::vector<Pixels> inputs;
     for (const auto& input : stencil.inputs) {
-      auto& pixels = inputs.emplace_back(count * size_of(input.type), '\0');
+      auto& pixels = inputs.emplace_back(input.stored_bytes(job.size, job.steps), '\0');
       const auto values = given.at("in").at(input.name).items();
-      for (std::int64_t i = 0; i < count; ++i)
+      for (std::size_t i = 0; i < pixels.size() / size_of(input.type); ++i)
         store_element(input.type, values.at(i).real(), &pixels[i * size_of(input.type)]);
     }
     for (const auto& output : stencil.outputs)
-      results_.emplace_back(count * size_of(output.type), unwritten);
+      results_.emplace_back(output.stored_bytes(job.size, job.steps), unwritten);
     run_reference(stencil, job.size, job.steps, inputs, results_);
     auto buffer = workload.buffers.begin();
     for (std::size_t i = 0; i < inputs.size(); ++i, ++buffer)
@@ -49,8 +48,12 @@ class StageCase {
         if (value.is_null()) {
           EXPECT_EQ(results_[i].substr(at, bytes), std::string(bytes, unwritten)) << name;
         } else {
+          const double share =
+              output.type == ElementType::float64 && problem.stencil().compute_type == output.type
+                  ? 1e-11
+                  : 1e-4;
           const double tolerance =
-              is_real(output.type) ? 1e-4 * std::max(1.0, std::fabs(value.get<double>())) : 0;
+              is_real(output.type) ? share * std::max(1.0, std::fabs(value.get<double>())) : 0;
           EXPECT_NEAR(load_element(output.type, &results_[i][at]), value, tolerance) << name;
         }
         at += bytes;
@@ -71,17 +74,19 @@ class StageCase {
 };
 
 /// Those that are kept beside the repository, if any are.
-std::vector<StageCase> stage_cases() {
-  std::vector<StageCase> cases;
-  const auto file = source_folder() / "../shared/cases/stages.json";
-  if (!std::filesystem::exists(file)) return cases;
-  const auto list = parse_config(R"({"cases": )" + read_file(file, 1 << 22) + "}", file);
-  for (const auto& given : list.root().items_at("cases")) cases.emplace_back(given, file);
+std::vector<ProgramCase> program_cases() {
+  std::vector<ProgramCase> cases;
+  for (const auto* name : {"stages.json", "shapes.json"}) {
+    const auto file = source_folder() / "../shared/cases" / name;
+    if (!std::filesystem::exists(file)) continue;
+    const auto list = parse_config(R"({"cases": )" + read_file(file, 1 << 22) + "}", file);
+    for (const auto& given : list.root().items_at("cases")) cases.emplace_back(given, file);
+  }
   return cases;
 }
 
-TEST(StageCases, OnTheReferenceAndTheEmulator) {
-  const auto cases = stage_cases();
+TEST(ProgramCases, OnTheReferenceAndTheEmulator) {
+  const auto cases = program_cases();
   if (cases.empty()) GTEST_SKIP() << "no cases";
   parallel_for(cases.size(), [&](std::size_t i) {
     const auto& tested = cases[i];
@@ -94,13 +99,13 @@ TEST(StageCases, OnTheReferenceAndTheEmulator) {
   });
 }
 
-using GpuStageCases = GpuTest;
+using GpuProgramCases = GpuTest;
 
-TEST_F(GpuStageCases, WithThePlainKernelsAndTheLikeliestWinners) {
-  const auto cases = stage_cases();
+TEST_F(GpuProgramCases, WithThePlainKernelsAndTheLikeliestWinners) {
+  const auto cases = program_cases();
   if (cases.empty()) GTEST_SKIP() << "no cases";
   Session session({worker_command(built_program("stenciltune"))});
-  std::vector<std::pair<const StageCase*, Compilation>> runs;
+  std::vector<std::pair<const ProgramCase*, Compilation>> runs;
   for (const auto& tested : cases) {
     auto configurations = tested.problem.starting_points(session.gpu(), tested.job);
     configurations.resize(std::min<std::size_t>(configurations.size(), 4));
