@@ -18,13 +18,32 @@ struct QueuedRows {
       queue_layout({R::run, Policy::across, Policy::along}, W::info.reads, Policy::fuses,
                    element_bytes, R::access);
   static constexpr int before = layout.before, columns = layout.columns;
-  static constexpr int bytes = layout.bytes;
+  static constexpr int bytes = layout.bytes, row_bytes = columns * element_bytes;
   template <int other>
   using Part = QueuedRows<Stencil, Policy, other>;
 
   static ST_FUNCTION char* address(char* tile, int row, int column) {
     constexpr int start = total_bytes<Part, input>();
     return tile + start + (row * columns + column) * element_bytes;
+  }
+
+  /// Starts to copy a `Piece` of each row. To wait for it would hold up every warp at a barrier.
+  template <class Piece, class Loader>
+  static ST_FUNCTION void copy_through_borders(const Loader& loader, char* to, int column) {
+    const auto& edges = loader.edges;
+    const int64 offset = static_cast<int64>(edges.mapped_column(column)) * element_bytes;
+    Piece border;
+    border.fill(Loader::border_bits);
+    ST_UNROLL
+    for (int row = 0; row < W::new_rows; ++row) {
+      const int across = loader.across(row), along = loader.along(row);
+      if (edges.column_is_constant(column) || edges.row_is_constant(across, along)) {
+        border.template store<Memory::shared>(to + row * row_bytes);
+      } else {
+        copy_to_shared<Piece::access>(to + row * row_bytes,
+                                      edges.mapped_row(loader.image, across, along) + offset);
+      }
+    }
   }
 
   /// `at` is this lane's first cell.
@@ -46,18 +65,30 @@ struct QueuedRows {
           true,
           true,
           W::wants_far_columns};
+      char* to = address(tile, 0, column);
       if (loader.rows_are_inside(0) && loader.span_is_inside(0)) {
         const char* runs[W::new_rows];
         loader.find_runs(runs);
         ST_UNROLL
         for (int row = 0; row < W::new_rows; ++row)
-          copy_to_shared<R::access>(address(tile, row, column), runs[row]);
+          copy_to_shared<R::access>(to + row * row_bytes, runs[row]);
+        continue;
+      }
+      loader.first.column = pinned(loader.first.column);
+      if (loader.span_is_inside(0)) {
+        copy_through_borders<Chunk>(loader, to, loader.first.column);
+      } else if constexpr (element_bytes >= 4) {
+        ST_ROLLED
+        for (int i = 0; i < per_access; ++i) {
+          if (!loader.is_ever_read(i)) continue;
+          copy_through_borders<Row<W::info.type, 1, 0, 0, element_bytes>>(
+              loader, to + i * element_bytes, loader.first.column + i);
+        }
       } else {
-        loader.first.column = pinned(loader.first.column);
         loader.load_at_edge();
         ST_UNROLL
         for (int row = 0; row < W::new_rows; ++row)
-          chunks[row].template store<Memory::shared>(address(tile, row, column));
+          chunks[row].template store<Memory::shared>(to + row * row_bytes);
       }
     }
   }

@@ -24,7 +24,6 @@ struct FusedLevels {
   static constexpr int step_count = Policy::fused_steps, last_level = Stencil::level_count - 1;
   static constexpr int lag =
       (step_count - 1) * Stencil::lead;  // Of the last step behind the first.
-  static constexpr bool exchanges = Policy::warps_before + Policy::warps_after > 0;
 
   struct Step {
     Windows<Stencil, Policy, Policy::along> windows;
@@ -34,7 +33,7 @@ struct FusedLevels {
   const Launch<Stencil>& launch;
   Totals<Stencil, step_count>& totals;
   Step steps[step_count];
-  char* free_shared_memory;
+  int half_in_use;  // Of the exchange, in bytes.
 
   /// The output that feeds `input` in the next fused step, or -1.
   template <int input, int output = 0>
@@ -54,16 +53,14 @@ struct FusedLevels {
 
   /// Gives a window its halos. Unless it was loaded, it needs its borders too.
   template <bool is_at_edge, class W>
-  ST_FUNCTION void complete(W& window, bool is_computed, Position at) {
+  ST_FUNCTION void complete(W& window, bool is_computed, Position at, Exchange<Policy>& exchange) {
     const Position extent = launch.geometry.extent;
-    if constexpr (W::rows_a_slice > Policy::across && exchanges) {
-      if (is_computed) {
-        free_shared_memory =
-            exchange_rows<Policy, is_at_edge>(window, free_shared_memory, at.across, extent.across);
-      }
-    }
+    if (is_computed) exchange.take(window);
     if constexpr (is_at_edge) {
-      if (is_computed) mend_slices(window, at, extent);
+      if constexpr (Exchange<Policy>::template serves<W>) {
+        if (is_computed) mend_rows<Policy>(window, at, extent);
+      }
+      if (is_computed) mend_slices<Policy>(window, at, extent);
     }
     // Just before they are used, so that a star holds none from one tile to the next.
     window.for_each_halo_row([](auto& row) { row.shuffle_halos(true, true); });
@@ -82,7 +79,7 @@ struct FusedLevels {
   }
 
   template <int level, bool is_at_edge>
-  ST_FUNCTION void compute_level(int step, Position at) {
+  ST_FUNCTION void compute_level(int step, Position at, Exchange<Policy>& exchange) {
     auto& windows = steps[step].windows;
     auto& cells = steps[step].levels.template at<level>();
 #ifdef ST_TRACED
@@ -96,66 +93,84 @@ struct FusedLevels {
       constexpr int filled = Level<level>::fills[output];
       if constexpr (filled >= 0) {
         take_results(windows.template at<filled>(), cells.results.template at<output>());
-        complete<is_at_edge>(windows.template at<filled>(), true, at);
+        exchange.offer(windows.template at<filled>());
       }
+    });
+    for_each_index<Level<level>::output_count>([&](auto output) {
+      constexpr int filled = Level<level>::fills[decltype(output)::value];
+      if constexpr (filled >= 0)
+        complete<is_at_edge>(windows.template at<filled>(), true, at, exchange);
     });
   }
 
-  /// Puts back the cells that a step must not change: an interior border's margin.
-  template <class R>
-  ST_FUNCTION void restore(R& row, const R& before, Position at, bool is_skipped) const {
+  template <int input>
+  ST_FUNCTION auto& results_for(int step) {
+    return steps[step].levels.template at<last_level>().results.template at<feeder<input>()>();
+  }
+
+  /// Puts back the cells of `input` that a step must not change: an interior border's margin, or
+  /// all if the step is skipped.
+  template <int input>
+  ST_FUNCTION void restore(int step, Position at) {
+    using R = typename Window<Stencil, Policy, input, Policy::along>::R;
     const Margin<Stencil> margin{launch.geometry.extent};
-    const bool row_stays = is_skipped || margin.has_row(at.across, at.along);
+    const bool is_skipped = step + 1 < step_count && step < skipped_steps();
     ST_UNROLL
-    for (int i = 0; i < R::run; ++i) {
-      if (row_stays || margin.has_column(at.column + i / (R::run / Policy::run)))
-        row.set_element(i, before.element(i));
+    for (int row = 0; row < Policy::along * Policy::across; ++row) {
+      const int across = row % Policy::across, along = row / Policy::across;
+      const R& before = steps[step].windows.template at<input>().row(across, along);
+      const bool row_stays = is_skipped || margin.has_row(at.across + across, at.along + along);
+      ST_UNROLL
+      for (int i = 0; i < R::run; ++i) {
+        if (row_stays || margin.has_column(at.column + i / (R::run / Policy::run)))
+          results_for<input>(step).rows[along][across].set_element(i, before.element(i));
+      }
     }
   }
 
   /// Makes what a step leaves of `input` the next step's newest rows.
   template <int input, bool is_at_edge>
   ST_FUNCTION void pass_on(int step, Position at) {
+    constexpr bool is_fed = feeder<input>() >= 0;
+    if constexpr (is_fed && is_at_edge) restore<input>(step, at);
+    if (step + 1 == step_count) return;
     auto& from = steps[step].windows.template at<input>();
     auto& to = steps[step + 1].windows.template at<input>();
     using W = Window<Stencil, Policy, input, Policy::along>;
     ST_UNROLL
     for (int i = 0; i < W::new_rows; ++i) to.newest()[i] = (&from.row(W::first_across, 0))[i];
-    constexpr int output = feeder<input>();
-    if constexpr (output >= 0) {
-      take_results(to, steps[step].levels.template at<last_level>().results.template at<output>());
-      ST_UNROLL
-      for (int i = 0; is_at_edge && i < Policy::along * Policy::across; ++i) {
-        const int across = i % Policy::across, along = i / Policy::across;
-        restore(to.row(across, W::lead + along), from.row(across, along),
-                {at.column, at.across + across, at.along + along}, step < skipped_steps());
-      }
-    }
+    if constexpr (is_fed) take_results(to, results_for<input>(step));
   }
 
   template <bool is_at_edge>
   ST_FUNCTION void compute_steps(Position first) {
-    if constexpr (exchanges) free_shared_memory = shared_memory();
+    Exchange<Policy> exchange{shared_memory() + half_in_use,
+                              shared_memory() + (Policy::exchange_bytes / 2 - half_in_use)};
     ST_UNROLL
     for (int step = 0; step < step_count; ++step) {
       const Position at{first.column, first.across, first.along - step * Stencil::lead};
+      auto& windows = steps[step].windows;
+      for_each_index<Stencil::input_count>([&](auto index) {
+        constexpr int input = decltype(index)::value;
+        if (feeder<input>() >= 0 && step > 0) exchange.offer(windows.template at<input>());
+      });
       for_each_index<Stencil::input_count>([&](auto index) {
         constexpr int input = decltype(index)::value;
         constexpr bool is_fed = feeder<input>() >= 0;
-        complete<is_at_edge && is_fed>(steps[step].windows.template at<input>(), is_fed && step > 0,
-                                       at);
+        complete<is_at_edge && is_fed>(windows.template at<input>(), is_fed && step > 0, at,
+                                       exchange);
       });
-      for_each_index<Stencil::level_count>(
-          [&](auto level) { compute_level<decltype(level)::value, is_at_edge>(step, at); });
+      for_each_index<Stencil::level_count>([&](auto level) {
+        compute_level<decltype(level)::value, is_at_edge>(step, at, exchange);
+      });
       if constexpr (step_count > 1) {
-        if (step + 1 < step_count) {
-          for_each_index<Stencil::input_count>(
-              [&](auto input) { pass_on<decltype(input)::value, is_at_edge>(step, at); });
-        }
+        for_each_index<Stencil::input_count>(
+            [&](auto input) { pass_on<decltype(input)::value, is_at_edge>(step, at); });
       }
-      steps[step].windows.for_each([](auto& window) { window.advance(); });
+      windows.for_each([](auto& window) { window.advance(); });
     }
-    if constexpr (exchanges) __syncthreads();
+    exchange.finish();
+    half_in_use = Policy::exchange_bytes / 2 - half_in_use;
   }
 
   /// Whether the tiles at `at` have cells to mend or to restore. Warps that meet at barriers agree.
@@ -165,7 +180,7 @@ struct FusedLevels {
     const auto passes = [](Reach by, int first, int count, int end) {
       return by.first <= by.last && (first + by.first < 0 || first + count + by.last > end);
     };
-    const int warp = exchanges ? threadIdx.y : 0;
+    const int warp = Policy::exchanges ? threadIdx.y : 0;
     return skipped_steps() > 0 || passes(reach.column, at.column, Policy::run, extent.column) ||
            passes(reach.across, at.across - warp * Policy::across,
                   Policy::block_across * Policy::across, extent.across) ||
@@ -213,7 +228,7 @@ template <class Stencil, class Policy>
 ST_FUNCTION void fused_levels(const Launch<Stencil>& launch,
                               Totals<Stencil, Policy::fused_steps>& totals) {
   const Strip strip = strip_of_this_thread<Stencil, Policy>(launch.geometry);
-  if (!strip.is_idle) FusedLevels<Stencil, Policy>{launch, totals, {}, nullptr}.stream(strip);
+  if (!strip.is_idle) FusedLevels<Stencil, Policy>{launch, totals, {}, 0}.stream(strip);
 }
 
 }  // namespace stenciltune::kernel

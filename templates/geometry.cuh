@@ -11,10 +11,14 @@ struct Position {
   int column, across, along;
 };
 
+/// The cells of an optional output that a launch has to store.
+enum class Wanted { all, all_but_margin, nothing };
+
 struct Image {
   char* data;
   int64 across_pitch, along_pitch, channel_pitch;  // In bytes. The last is of a planar image.
   Position extent;
+  Wanted wanted;
 };
 
 /// A kernel that has reductions is also launched to clear its tallies, and to add them up.

@@ -36,13 +36,30 @@ template <> struct Access<16> { using Type = uint4; };
 
 enum class Memory { global, shared };
 
-/// One aligned load. Global memory goes through the read-only path: inputs are never written.
+/// Inputs take the read-only path, unless the launch before may still be writing them.
+#ifdef ST_STARTS_EARLY
+constexpr bool inputs_are_read_only = false;
+#else
+constexpr bool inputs_are_read_only = true;
+#endif
+
+/// In a kernel that may start early: waits for the launch before, and lets the next one start.
+ST_FUNCTION void await_turn() {
+#if ST_ARCH >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+/// One aligned load.
 template <int bytes, Memory memory = Memory::global, class Word>
 ST_FUNCTION void load_words(Word* words, const char* from) {
   Vector<Word, bytes> vector = {};
 #if ST_ARCH
   const auto* address = reinterpret_cast<const typename Access<bytes>::Type*>(from);
-  const auto loaded = memory == Memory::global ? __ldg(address) : *address;
+  if constexpr (memory == Memory::global && !inputs_are_read_only)
+    __builtin_assume(__isGlobal(address));
+  const auto loaded = memory == Memory::global && inputs_are_read_only ? __ldg(address) : *address;
   if constexpr (bytes < 4) {
     vector.words[0] = loaded;
   } else {

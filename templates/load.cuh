@@ -79,10 +79,30 @@ struct RowLoader {
       const auto fits = [&](int word) {
         return is_in_row(R::access_start(word), R::access_words(word));
       };
-      load_aligned(runs, fits);
-      gather(runs, [&](int word) { return !fits(word); });
+      load_aligned(runs, [&](int word) { return !is_single(word) && fits(word); });
+      load_singles(runs);
+      gather(runs, [&](int word) { return !is_single(word) && !fits(word); });
     }
     fill_constant_rows();
+  }
+
+  /// An element that is loaded by itself goes straight through the border, and needs no repair.
+  static ST_CONSTEXPR bool is_single(int word) { return R::per_word * R::access_words(word) == 1; }
+
+  ST_FUNCTION void load_singles(const char* const* runs) const {
+    ST_UNROLL
+    for (int word = 0; word < R::word_count; ++word) {
+      if (!is_single(word) || !wants(word)) continue;
+      const int column = first.column + R::column_of(word);
+      const int64 offset =
+          static_cast<int64>(edges.mapped_column(column) - first.column) * element_bytes;
+      ST_UNROLL
+      for (int row = 0; row < count; ++row) {
+        rows[row].words[word] = border_bits;
+        if (!edges.column_is_constant(column))
+          load_words<element_bytes>(rows[row].words + word, runs[row] + offset);
+      }
+    }
   }
 
   template <class Test>

@@ -84,17 +84,39 @@ struct ColumnsOfRow {
   ST_FUNCTION void fill(int column) const { row.set_element(column, border_bits); }
 };
 
-template <class W>
+template <class Policy, class W>
+struct RowsOfSlice {
+  static constexpr int unit = 1, first = W::first_across, end = first + W::rows_a_slice;
+  static constexpr int low_end = Policy::across - 1, high_first = 1;
+  static constexpr int reach = larger(-first, end - Policy::across);
+  static constexpr uint64 border_bits = W::info.border_bits;
+  W& window;
+  int slice;
+
+  ST_FUNCTION void copy(int to, int from) const { window.row(to, slice) = window.row(from, slice); }
+  ST_FUNCTION void fill(int row) const { window.row(row, slice).fill(border_bits); }
+};
+
+template <class Policy, class W>
 struct SlicesOfWindow {
-  static constexpr int unit = 1, first = 0, end = W::history + W::new_rows / W::rows_a_slice;
+  static constexpr int unit = 1, first = 0, end = W::history + Policy::along;
   static constexpr int low_end = end, high_first = 0, reach = (W::history + 1) / 2;
+  static constexpr int first_with_sides = W::info.side_slices.first - W::info.reads.along.first;
+  static constexpr int with_sides =
+      W::info.side_slices.last - W::info.side_slices.first + Policy::along;
   static constexpr uint64 border_bits = W::info.border_bits;
   W& window;
 
+  /// Rows beside the thread's own are copied only where they are read, or they would take
+  /// registers.
   ST_FUNCTION void copy(int to, int from) const {
+    const bool has_sides = is_inside(to - first_with_sides, with_sides) &&
+                           is_inside(from - first_with_sides, with_sides);
     ST_UNROLL
-    for (int i = 0; i < W::rows_a_slice; ++i)
-      window.rows[to * W::rows_a_slice + i] = window.rows[from * W::rows_a_slice + i];
+    for (int i = 0; i < W::rows_a_slice; ++i) {
+      if (has_sides || is_inside(i + W::first_across, Policy::across))
+        window.rows[to * W::rows_a_slice + i] = window.rows[from * W::rows_a_slice + i];
+    }
   }
   ST_FUNCTION void fill(int slice) const {
     ST_UNROLL
@@ -103,13 +125,26 @@ struct SlicesOfWindow {
   }
 };
 
-/// For the window of the tile at `at`.
-template <class W>
+/// Of the slices that have just got their rows beside, for the window of the tile at `at`.
+template <class Policy, class W>
+ST_FUNCTION void mend_rows(W& window, Position at, Position extent) {
+  using Line = RowsOfSlice<Policy, W>;
+  constexpr Sides sides = W::info.borders.across;
+  constexpr int due = W::info.side_slices.last;
+  if (at.across + Line::first >= 0 && at.across + Line::end <= extent.across) return;
+  ST_UNROLL
+  for (int slice = due; slice < due + Policy::along; ++slice)
+    Mender<Line, sides.low, sides.high>{{window, slice}, at.across, extent.across}.mend();
+}
+
+template <class Policy, class W>
 ST_FUNCTION void mend_slices(W& window, Position at, Position extent) {
+  using Line = SlicesOfWindow<Policy, W>;
   constexpr Sides sides = W::info.borders.along;
-  Mender<SlicesOfWindow<W>, sides.low, sides.high>{
-      {window}, at.along + W::lead - W::history, extent.along}
-      .mend();
+  const int origin = at.along + W::lead - W::history;
+  // A branch pays where a slice has several rows.
+  if (W::rows_a_slice > 1 && origin >= 0 && origin + Line::end <= extent.along) return;
+  Mender<Line, sides.low, sides.high>{{window}, origin, extent.along}.mend();
 }
 
 template <class W>

@@ -102,19 +102,21 @@ template <class Stencil, int input>
 using Edges = ImageEdges<OfInput<Stencil, input>, InputLattice<Stencil, input>::channels>;
 
 /// The cells that an interior border leaves out, where each has `elements` columns.
-template <class Stencil, int elements = 1>
+template <class Stencil, int elements = 1, bool applies = true>
 struct Margin {
   static constexpr Borders borders = Stencil::borders;
   static constexpr Footprint reach = Stencil::footprint;
   Position extent;
 
   ST_FUNCTION bool has_column(int index) const {
-    return is_margin<borders.column.low, reach.column.first * elements,
-                     reach.column.last * elements>(index, extent.column);
+    return applies && is_margin<borders.column.low, reach.column.first * elements,
+                                reach.column.last * elements>(index, extent.column);
   }
   ST_FUNCTION bool has_row(int a, int s) const {
-    return is_margin<borders.across.low, reach.across.first, reach.across.last>(a, extent.across) ||
-           is_margin<borders.along.low, reach.along.first, reach.along.last>(s, extent.along);
+    return applies &&
+           (is_margin<borders.across.low, reach.across.first, reach.across.last>(a,
+                                                                                 extent.across) ||
+            is_margin<borders.along.low, reach.along.first, reach.along.last>(s, extent.along));
   }
 };
 
@@ -138,10 +140,11 @@ ST_FUNCTION int strided_column(int repeat) {
 }
 
 /// A cell in an interior border's margin takes the value of the input that its output feeds.
-/// False if it feeds none, and the cell stays unwritten.
+/// False if the cell stays unwritten.
 template <class Stencil, int output, class Word>
 ST_FUNCTION bool load_margin_cell(const Launch<Stencil>& launch, Position at, Word& word) {
   constexpr Output info = Stencil::outputs[output];
+  if (launch.template wanted<output>() != Wanted::all) return false;
   if constexpr (info.feeds >= 0) {
     constexpr int bytes = Element<info.type>::bytes;
     load_words<bytes>(&word, row_address(launch.input(info.feeds), at.across, at.along) +

@@ -68,6 +68,7 @@ struct PlainCell {
   ST_FUNCTION void store(Position to, Word word) const {
     using E = Element<Stencil::outputs[output].type>;
     const Image& image = launch.output(output);
+    if (launch.template wanted<output>() == Wanted::nothing) return;
     if (OutputLattice<Stencil, output>::is_strided && !is_before(to, image.extent)) return;
     char* row = row_address(image, to.across, to.along);
     store_words<E::bytes>(row + static_cast<int64>(to.column) * E::bytes, &word);

@@ -35,7 +35,10 @@ ST_CONSTEXPR TileLayout queue_layout(Position cells, Footprint reads, bool fuses
                      access);
 }
 
-/// The rows of one image that the warps of a block have just computed, for each other to read.
+/// How many of a thread's `rows` the warps beside it read.
+ST_CONSTEXPR int rim_rows(int rows, Reach reads) { return smaller(rows, reads.last - reads.first); }
+
+/// Those rows of one image, for a whole block and one tile.
 ST_CONSTEXPR int64 exchange_bytes(Position cells, int element_bytes) {
   return whole_vectors(int64{cells.along} * cells.across * cells.column * element_bytes);
 }

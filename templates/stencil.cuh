@@ -22,6 +22,7 @@ struct Input {
   Type type;
   Footprint reads;
   Footprint halo_reads;  // Those from other columns.
+  Reach side_slices;     // Those in which rows across the walk are read.
   Borders borders;
   uint64 border_bits;  // One element of a constant border.
   bool is_stage;       // It is computed by this kernel, and not loaded.
@@ -38,6 +39,7 @@ struct Output {
   Written written;
   Sampling sampling;
   Reduction reduction;
+  bool is_optional;  // Some passes do without it.
 };
 
 template <bool condition, class A, class B>
@@ -115,6 +117,12 @@ struct Launch {
   ST_FUNCTION const Image& output(int index) const { return images[Stencil::input_count + index]; }
   ST_FUNCTION const Image& looked_up(int index) const { return images[first_looked_up + index]; }
   ST_FUNCTION char* tallies() const { return images[first_tallies].data; }
+
+  template <int index>
+  ST_FUNCTION Wanted wanted() const {
+    constexpr bool is_optional = Stencil::outputs[index].is_optional;
+    return is_optional ? output(index).wanted : Wanted::all;
+  }
 };
 
 template <int value_>

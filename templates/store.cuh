@@ -36,10 +36,14 @@ struct RowStorer {
   static constexpr int element_bytes = R::E::bytes;
   static constexpr bool is_reduction = Stencil::outputs[output].reduction != Reduction::none;
   static constexpr bool realigns = Policy::realigns && R::access > element_bytes && !is_reduction;
+  /// Fused steps have put them back already.
+  static constexpr bool has_margin_values =
+      Policy::fused_steps > 1 && Stencil::outputs[output].feeds >= 0;
 
   const Launch<Stencil>& launch;
   Rows& results;
   Position at;
+  Reach owned_rows;
 
   ST_FUNCTION R& row(int i) const {
     return results.rows[first_slice + i / Policy::across][i % Policy::across];
@@ -50,7 +54,7 @@ struct RowStorer {
   }
   ST_FUNCTION const Image& image() const { return launch.output(output); }
   ST_FUNCTION Position extent() const { return L::extent(launch.geometry, image()); }
-  ST_FUNCTION Margin<Stencil, L::elements> margin() const { return {extent()}; }
+  ST_FUNCTION Margin<Stencil, L::elements, !has_margin_values> margin() const { return {extent()}; }
 
   /// Adds the computed cells in `strip` to `total`.
   template <class Total>
@@ -79,8 +83,9 @@ struct RowStorer {
     if (along(count - 1) < strip.first) return;  // Still warming up.
     char* runs[count];
     int lags[count];
-    char* slice = image().data + static_cast<uint32>(at.across) * image().across_pitch +
-                  along(0) * image().along_pitch + static_cast<int64>(at.column) * element_bytes;
+    const int64 first_row = Policy::exchanges ? int64{at.across} : static_cast<uint32>(at.across);
+    char* slice = image().data + first_row * image().across_pitch + along(0) * image().along_pitch +
+                  static_cast<int64>(at.column) * element_bytes;
     ST_UNROLL
     for (int i = 0; i < count; ++i) {
       if (i > 0 && i % Policy::across == 0) slice += L::along_step * image().along_pitch;
@@ -106,6 +111,8 @@ struct RowStorer {
            !margin().has_column(last);
   }
   ST_FUNCTION bool row_is_wanted(int i, Reach strip) const {
+    const int row = i % Policy::across;
+    if (Policy::exchanges && (row < owned_rows.first || row > owned_rows.last)) return false;
     return across(i) < extent().across && along(i) >= strip.first && along(i) <= strip.last;
   }
   ST_FUNCTION bool row_is_computed(int i, Reach strip) const {
@@ -186,14 +193,15 @@ ST_FUNCTION void deliver(const Launch<Stencil>& launch, Totals<Stencil, steps>& 
                          Rows& results, Position at, const Strip& strip) {
   using Storer = RowStorer<Stencil, Policy, output, Rows, slices, first_slice>;
   using L = typename Storer::L;
-  const Storer storer{launch, results, L::first_of(at)};
+  const Storer storer{launch, results, L::first_of(at), strip.rows};
   Reach rows{L::first_of({0, 0, strip.along.first}).along,
              L::first_of({0, 0, strip.along.last}).along};
   if (L::is_strided) rows.last = minimum(rows.last, storer.extent().along - 1);
   if constexpr (Storer::is_reduction) {
     if (strip.is_owner) storer.reduce(rows, totals.template at<output>(step));
   } else {
-    if (step == steps - 1) storer.store(rows, strip.is_owner);
+    if (step == steps - 1 && launch.template wanted<output>() != Wanted::nothing)
+      storer.store(rows, strip.is_owner);
   }
 }
 

@@ -75,7 +75,7 @@ struct Window {
     const Position last =
         L::first_of({at.column, at.across + Policy::across - 1, along + slices - 1});
     if (along < 0 || along + slices > end_along + lead || at.column < 0 ||
-        (Policy::warps_before > 0 && at.across < 0) ||
+        (Policy::exchanges && at.across < 0) ||
         !is_before(last, L::extent(launch.geometry, image))) {
       return;
     }

@@ -7,16 +7,18 @@ prints a Markdown table, in microseconds.
 
 import argparse
 import json
+import math
 import os
 import sys
 from pathlib import Path
 from typing import Any
 
 import cupy as cp
-from measurement import Measurement
+from measurement import PLAIN, Measurement
 from programs import PROGRAMS
 from rows import ROWS, Row
 from shapes import SHAPES
+from solvers import SOLVERS
 from table import print_line
 
 PEER_NAMES = {"npp": "NPP", "cupy": "CuPy", "torch": "torch.compile", "jax": "JAX"}
@@ -32,7 +34,21 @@ def measure(row: Row, peers: list[str], budget: str) -> dict[str, Any]:
             result[f"{peer}_us"] = measurement.peer(peer)
         except Exception as error:  # A peer's failure, of whatever kind, costs only its own cell.
             print(f"{row.name}: no time for {peer}: {error}", file=sys.stderr)
+    if row in SOLVERS:
+        result["gigacells_per_second"] = (
+            math.prod(row.size) * result["steps"] / result["time_us"] / 1e3
+        )
+        result["plain_us"] = measurement.variant(result["steps"], **PLAIN)
+    else:
+        result["plain_us"] = measurement.variant(**PLAIN)
     return result
+
+
+def solver_cells_of(result: dict[str, Any]) -> list[str]:
+    """Times are for one step, and so is the floor."""
+    a_step = (result[key] / result["steps"] for key in ("time_us", "plain_us"))
+    times = [f"{time:,.2f}" if time < 10 else f"{time:,.0f}" for time in (result["floor_us"], *a_step)]
+    return [result["name"], result["size"], *times, f"{result['gigacells_per_second']:.0f}"]
 
 
 def cells_of(result: dict[str, Any], others: list[str]) -> list[str]:
@@ -47,6 +63,7 @@ def main() -> None:
     parser.add_argument("names", nargs="*", help="rows to run (default: all)")
     parser.add_argument("--programs", action="store_true", help="the rows of several stages")
     parser.add_argument("--shapes", action="store_true", help="the rows of unlike images")
+    parser.add_argument("--solvers", action="store_true", help="the rows of many steps")
     parser.add_argument("--peers", default="npp", help="any of npp,cupy,torch,jax (default: npp)")
     parser.add_argument("--budget", default="15s", help="for a row that has to be tuned")
     parser.add_argument("--output", type=Path, help="also write the results here, as JSON")
@@ -58,14 +75,17 @@ def main() -> None:
     others = ["plain", *(["unfused"] if options.programs else []), *peers]
     headings = ["Stencil", "Size", "Floor", "Time", "Over floor"]
     headings += [PEER_NAMES.get(other, other.title()) for other in others]
+    if options.solvers:
+        headings = ["Stencil", "Size", "One pass", "A step", "Plain", "Gcells/s"]
     print_line(*headings)
     print_line("---", "---", *["--:"] * (len(headings) - 2))
-    rows = PROGRAMS if options.programs else SHAPES if options.shapes else ROWS
+    tables = [(options.programs, PROGRAMS), (options.shapes, SHAPES), (options.solvers, SOLVERS)]
+    rows = next((table for is_chosen, table in tables if is_chosen), ROWS)
     results = []
     for row in (row for row in rows if not options.names or row.name in options.names):
         with stream:  # Not `use`, which CuPy forgets after its own `with`.
             results.append(measure(row, peers, options.budget))
-        print_line(*cells_of(results[-1], others))
+        print_line(*(solver_cells_of(results[-1]) if options.solvers else cells_of(results[-1], others)))
         if options.output:
             options.output.write_text(json.dumps({"gpu": gpu, "rows": results}, indent=1) + "\n")
         cp.get_default_memory_pool().free_all_blocks()

@@ -22,6 +22,7 @@ PLAIN = {
     "tile_size_x": 1,
     "tile_size_y": 1,
     "tile_size_z": 1,
+    "start_early": 0,
 }
 REGISTER_TILE = {
     "block_size_x": 64,
@@ -96,11 +97,11 @@ class Measurement:
             if not difference <= tolerance:
                 raise RuntimeError(f"{who} is off by {difference}")
 
-    def variant(self, **settings: int) -> float:
+    def variant(self, most_steps: int = PLAIN_STEPS, /, **settings: int) -> float:
         """The time with some parameters fixed, which must not change a bit."""
-        stencil, steps = self.stencil.with_settings(**settings), min(self.steps, PLAIN_STEPS)
+        stencil, steps = self.stencil.with_settings(**settings), min(self.steps, most_steps)
         pairs = zip(self.results(stencil, steps), self.results(self.stencil, steps), strict=True)
-        if not all(cp.array_equal(*pair) for pair in pairs):
+        if not all(cp.array_equal(*pair, equal_nan=True) for pair in pairs):
             raise RuntimeError(f"the tuned kernel differs from that with {settings}")
         few = time_us(lambda i: self.launch(stencil, steps, i), len(self.inputs))
         return few * self.steps / steps
@@ -132,7 +133,6 @@ class Measurement:
             "time_us": time_us(
                 lambda i: self.launch(self.stencil, self.steps, i), len(self.inputs)
             ),
-            "plain_us": self.variant(**PLAIN),
         }
 
     def cupy_filter(self, expected: list[Array]) -> float:

@@ -8,6 +8,7 @@ from cupyx.scipy import ndimage
 from rows import SOBEL, Array, Row
 
 BINOMIAL5 = np.outer([1, 4, 6, 4, 1], [1, 4, 6, 4, 1])
+GREY = "(77 * rgb[0](0, 0) + 150 * rgb[1](0, 0) + 29 * rgb[2](0, 0) + 128) >> 8"
 
 
 def filtered(image: Array, weights: Any, mode: str = "nearest") -> Array:
@@ -44,12 +45,7 @@ SHAPES = [
         "grey_sobel",
         grey_sobel,
         Inputs=[{"Name": "rgb", "Type": "uint8", "Channels": 3}],
-        Stages=[
-            {
-                "Name": "grey",
-                "Expression": "(77 * rgb[0](0, 0) + 150 * rgb[1](0, 0) + 29 * rgb[2](0, 0) + 128) >> 8",
-            }
-        ],
+        Stages=[{"Name": "grey", "Expression": GREY}],
         Constants={"d": [-1, 0, 1], "w": [1, 2, 1]},
         Outputs=[
             {

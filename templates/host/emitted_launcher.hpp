@@ -62,7 +62,7 @@ inline cudaError_t check_job(const Emitted& emitted, const Job& job) {
   }
   for (size_t i = 0; i < job.outputs.size(); ++i) {
     check(emitted.outputs[i], job.outputs[i]);
-    if (steps > 1 && emitted.plan.feeds[i] >= 0)
+    if (steps > 1 && emitted.plan.outputs[i].feeds >= 0)
       check(emitted.outputs[i], {job.scratch[i], job.outputs[i].pitch});
     for (const auto& rows : job.inputs) {
       if (rows.first == job.outputs[i].first) fault = cudaErrorInvalidValue;
@@ -80,6 +80,21 @@ inline ImagePlace place_in(const Emitted& emitted, const Job& job, const ImageRe
                                 stored_extent(image.shape, job.size));
   place.length = place.row_pitch;
   return place;
+}
+
+inline cudaError_t launch_kernel(const void* function, const KernelPlan& kernel, Dim3 grid,
+                                 void* parameter, bool starts_early, cudaStream_t stream) {
+  const dim3 blocks(grid[0], grid[1], grid[2]);
+  const dim3 threads(kernel.block[0], kernel.block[1], kernel.block[2]);
+  cudaFuncAttributes compiled{};  // Code for an earlier architecture would not wait its turn.
+  if (!starts_early || cudaFuncGetAttributes(&compiled, function) != cudaSuccess ||
+      compiled.ptxVersion < 90)
+    return cudaLaunchKernel(function, blocks, threads, &parameter, kernel.shared_bytes, stream);
+  cudaLaunchAttribute early{};
+  early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+  early.val.programmaticStreamSerializationAllowed = 1;
+  const cudaLaunchConfig_t config{blocks, threads, kernel.shared_bytes, stream, &early, 1};
+  return cudaLaunchKernelExC(&config, function, &parameter);
 }
 
 template <class Arguments>
@@ -103,11 +118,9 @@ cudaError_t launch_job(const Emitted& emitted, Job job, const Arguments& argumen
   run_plan(
       plan, job.size, job.steps, buffer.data(),
       [&](const ImageRef& image) { return place_in(emitted, job, image); },
-      [&](size_t index, Dim3 grid, void* parameter) {
-        const auto& block = plan.kernels[index].block;
-        result = cudaLaunchKernel(emitted.kernels[index], dim3(grid[0], grid[1], grid[2]),
-                                  dim3(block[0], block[1], block[2]), &parameter,
-                                  plan.kernels[index].shared_bytes, stream);
+      [&](size_t index, Dim3 grid, void* parameter, bool starts_early) {
+        result = launch_kernel(emitted.kernels[index], plan.kernels[index], grid, parameter,
+                               starts_early, stream);
         return result == cudaSuccess;
       });
   const auto freed = borrows ? cudaFreeAsync(job.stages, stream) : cudaSuccess;

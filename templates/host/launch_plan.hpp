@@ -14,19 +14,31 @@ namespace stenciltune::host {
 
 using Dim3 = std::array<unsigned, 3>;
 
-/// A job's images. Inputs are never written, so steps alternate between an output and its `scratch`
-/// image. `stages` are the images that kernels hand to each other, and `tallies` hold the partial
+/// A job's images. Inputs are never written, so steps go round an output and `scratch`
+/// images. `stages` are the images that kernels hand to each other, and `tallies` hold the partial
 /// results of reductions.
 enum class ImageSet { inputs, outputs, scratch, stages, tallies };
 
 /// The channel that the launch is for.
 inline constexpr int own_plane = -1;
 
+/// The passes in which a kernel stores an output. One that is stored `at_both_ends` gets its margin
+/// in the first.
+enum class Stored { always, in_last_pass, at_both_ends, never };
+
 struct ImageRef {
   ImageSet set;
   int index;  ///< A scratch image has its output's.
   ImageShape shape;
   int plane = 0;  ///< Of a planar image.
+  Stored stored = Stored::always;
+};
+
+struct OutputPlan {
+  int feeds;   ///< An input, or -1.
+  int copies;  ///< An input whose image is handed on in its place, or -1.
+  /// The outputs whose scratch images hold its values of one, two and more passes before the last.
+  std::vector<int> spares;
 };
 
 struct KernelPlan {
@@ -35,10 +47,12 @@ struct KernelPlan {
   Scale scale;             ///< Of its grid of cells.
   kernel::Position cells;  ///< That a thread covers.
   int strip_length;
-  int extra_runs;  ///< Realigned stores lag their thread by up to a run.
-  /// The threads of a warp in x, and of a block across, that do more than compute for neighbours.
-  int owning_lanes;
-  int owning_across;
+  /// Realigned stores lag by up to a run, and a warp or block at an edge may own more than others.
+  int extra_runs, extra_rows;
+  /// The lanes of a warp, and the rows of a block across, that are not just computed for
+  /// neighbours.
+  int owning_lanes, owned_rows;
+  bool starts_early;             ///< It waits by itself for the launch before.
   std::vector<ImageRef> images;  ///< In the order of the templates' `Launch`.
 
   bool reduces() const { return images.back().set == ImageSet::tallies; }
@@ -52,7 +66,7 @@ struct LaunchPlan {
   int planes;
   int fused_steps;
   int reductions;
-  std::vector<int> feeds;  ///< For each output, an input or -1.
+  std::vector<OutputPlan> outputs;
   /// Room for the images in `ImageSet::stages`. One that is not used takes none.
   std::vector<ImageShape> stage_images;
   std::vector<KernelPlan> kernels;
@@ -94,12 +108,12 @@ inline Dim3 grid_of(const LaunchPlan& plan, const KernelPlan& kernel, const Exte
   constexpr int warp = 32;
   const auto extent = on_axes(plan, scaled(size, kernel.scale), plan.channels);
   const bool is_3d = plan.dimensions == 3;
-  auto runs = count_of(extent.column, kernel.cells.column) + kernel.extra_runs;
+  auto runs = std::max<int64>(1, count_of(extent.column, kernel.cells.column) + kernel.extra_runs);
   if (kernel.owning_lanes < warp) runs = count_of(runs, kernel.owning_lanes) * warp;
   const auto blocks = [](int64 threads, int64 each) {
     return static_cast<unsigned>(count_of(threads, each));
   };
-  const auto across = blocks(count_of(extent.across, kernel.cells.across), kernel.owning_across);
+  const auto across = blocks(std::max(1, extent.across + kernel.extra_rows), kernel.owned_rows);
   const auto along =
       blocks(count_of(extent.along, kernel.cells.along), kernel.block[is_3d ? 2 : 1]);
   return {blocks(runs, kernel.block[0]), is_3d ? across : along, is_3d ? along : across};
@@ -107,16 +121,31 @@ inline Dim3 grid_of(const LaunchPlan& plan, const KernelPlan& kernel, const Exte
 
 /// The image that a pass uses where its kernel names `image`.
 inline ImageRef image_in_pass(const LaunchPlan& plan, ImageRef image, int pass, int passes) {
-  if (image.set == ImageSet::inputs && pass > 0) {
-    const auto output = std::find(plan.feeds.begin(), plan.feeds.end(), image.index);
-    if (output == plan.feeds.end()) return image;
-    image.set = ImageSet::outputs;
-    image.index = static_cast<int>(output - plan.feeds.begin());
-    --pass;
+  for (; image.set == ImageSet::inputs && pass > 0; --pass) {
+    const auto feeder =
+        std::find_if(plan.outputs.begin(), plan.outputs.end(),
+                     [&](const OutputPlan& output) { return output.feeds == image.index; });
+    if (feeder == plan.outputs.end()) return image;
+    if (feeder->copies < 0) image.set = ImageSet::outputs;
+    image.index =
+        feeder->copies < 0 ? static_cast<int>(feeder - plan.outputs.begin()) : feeder->copies;
   }
-  if (image.set == ImageSet::outputs && plan.feeds[image.index] >= 0 && (passes - pass) % 2 == 0)
+  if (image.set != ImageSet::outputs) return image;
+  const auto& spares = plan.outputs[image.index].spares;
+  if (const auto turn = static_cast<std::size_t>(passes - 1 - pass) % (spares.size() + 1)) {
     image.set = ImageSet::scratch;
+    image.index = spares[turn - 1];
+  }
   return image;
+}
+
+inline kernel::Wanted wanted_in_pass(Stored stored, int pass, int passes) {
+  using kernel::Wanted;
+  const bool is_last = pass + 1 == passes;
+  if (stored == Stored::at_both_ends && pass > 0)
+    return is_last ? Wanted::all_but_margin : Wanted::nothing;
+  const bool is_left_out = stored == Stored::never || (stored == Stored::in_last_pass && !is_last);
+  return is_left_out ? Wanted::nothing : Wanted::all;
 }
 
 /// As a kernel sees it, in the launch for `plane` of the pass that starts after `steps_done`.
@@ -132,9 +161,13 @@ inline kernel::Image kernel_image(const LaunchPlan& plan, const ImageRef& image,
   if (image.set == ImageSet::outputs && shape.is_flat()) at.address += uint64{8} * steps_done;
   const bool is_3d = plan.dimensions == 3;
   kernel::Image result{
-      nullptr, pitch[is_3d ? 1 : 2], pitch[is_3d ? 2 : 1], at.channel_pitch,
+      nullptr,
+      pitch[is_3d ? 1 : 2],
+      pitch[is_3d ? 2 : 1],
+      at.channel_pitch,
       on_axes(plan, shape.is_flat() ? Extent{at.length, 1, 1} : extent_of(shape, size),
-              shape.interleaved_channels())};
+              shape.interleaved_channels()),
+      kernel::Wanted::all};
   std::memcpy(&result.data, &at.address, sizeof at.address);
   return result;
 }
@@ -147,9 +180,9 @@ inline std::size_t arguments_offset(const LaunchPlan& plan) {
   return images * sizeof(kernel::Image) + sizeof(kernel::Geometry);
 }
 
-/// Calls `launch(kernel, grid, parameter)` for each launch in turn, until that returns false. A
-/// grid past CUDA's limits is launched in parts. `place_of(image)` says where a kernel's images
-/// are.
+/// Calls `launch(kernel, grid, parameter, starts_early)` for each launch in turn, until that
+/// returns false. A grid past CUDA's limits is launched in parts. `place_of(image)` says where a
+/// kernel's images are.
 template <class PlaceOf, class Launch>
 void run_plan(const LaunchPlan& plan, const Extent& size, Steps steps, char* buffer,
               const PlaceOf& place_of, const Launch& launch) {
@@ -157,13 +190,15 @@ void run_plan(const LaunchPlan& plan, const Extent& size, Steps steps, char* buf
   constexpr unsigned max_grid = 65535;
   const auto passes = static_cast<int>(count_of(steps.count, plan.fused_steps));
   char* const geometry_at = buffer + arguments_offset(plan) - sizeof(kernel::Geometry);
+  bool has_launched = false;
   const auto run = [&](std::size_t index, Task task, int pass, int plane) {
     const auto& kernel = plan.kernels[index];
     const int done = pass * plan.fused_steps;
     char* const parameter = geometry_at - kernel.images.size() * sizeof(kernel::Image);
     for (std::size_t i = 0; i < kernel.images.size(); ++i) {
       const auto used = image_in_pass(plan, kernel.images[i], pass, passes);
-      const auto image = kernel_image(plan, used, place_of(used), size, plane, done);
+      auto image = kernel_image(plan, used, place_of(used), size, plane, done);
+      image.wanted = wanted_in_pass(used.stored, pass, passes);
       std::memcpy(parameter + i * sizeof image, &image, sizeof image);
     }
     const auto& [x, y, z] = kernel.scale;
@@ -188,7 +223,8 @@ void run_plan(const LaunchPlan& plan, const Extent& size, Steps steps, char* buf
         std::memcpy(geometry_at, &geometry, sizeof geometry);
         const Dim3 part{grid[0], std::min(max_grid, grid[1] - first_y),
                         std::min(max_grid, grid[2] - first_z)};
-        if (!launch(index, part, parameter)) return false;
+        if (!launch(index, part, parameter, kernel.starts_early && has_launched)) return false;
+        has_launched = true;
       }
     }
     return true;

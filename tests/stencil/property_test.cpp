@@ -124,6 +124,14 @@ TEST(Property, WarpsExchangeRowsOnTheEmulator) {
   });
 }
 
+TEST(Property, CopiesAreLeftOutOnTheEmulator) {
+  expect_right_where([](const Group& group, const Policy&) {
+    return std::ranges::any_of(group.stencil.outputs, [](const ImageSpec& output) {
+      return output.is_optional && output.feeds;
+    });
+  });
+}
+
 TEST(Property, FusedStepsAreRightWithLoadsAndStoresOfDifferentWidths) {
   const StencilProblem problem(
       stencil_config(R"json("Inputs": [{"Name": "a", "Type": "uint8"}], "Border": "wrap",

@@ -36,7 +36,7 @@ std::map<std::string_view, int> likely_values(Dice& dice, const Pipeline& pipeli
       {"realign", 1},
       {"load_bytes", full_alignment},
       {"store_bytes", full_alignment},
-      {"tile_size_y", dice.between(1, 3)},
+      {"tile_size_y", dice.between(1, stencil.dimensions == 3 ? 5 : 3)},
       {"tile_size_z", 1},
       {"use_registers", 1},
       {"use_shmem", dice.chance(6) ? 1 : 0},
@@ -73,10 +73,15 @@ std::vector<Job> random_jobs(Dice& dice, const Stencil& stencil, const Scheduled
   const int warp_width =
       std::max(4, 32 * pixels_a_cell * policy.tile_size_x /
                       (policy.split_channels != 0 ? group->stencil.channels : 1));
+  const auto tiling = tiling_of(*group, policy);
   std::vector<Job> jobs;
   for (const int width :
        {dice.between(1, 9), dice.between(10, 70), warp_width + dice.between(-3, 40)}) {
-    const Size size{width, dice.between(1, 14), dice.between(1, stencil.dimensions == 3 ? 9 : 2)};
+    // The first job is narrow, and so can afford to be several blocks high.
+    const int height =
+        jobs.empty() && tiling.exchanges_rows() ? 3 * tiling.block_across * tiling.across : 14;
+    const Size size{width, dice.between(1, height),
+                    dice.between(1, stencil.dimensions == 3 ? 9 : 2)};
     jobs.push_back({size, stencil.has_feeds() ? dice.between(1, policy.fused_steps + 4) : 1,
                     alignment, dice.chance(2)});
   }
@@ -99,12 +104,14 @@ RandomCase random_case(std::uint64_t seed) {
   const bool is_default = seed % 8 == 1;
   const bool has_stages = seed % 5 >= 3;
   const bool has_shapes = seed / 8 % 2 == 1;
+  const bool fuses_steps_in_3d = seed % 8 == 6;
   // Keeps compilations short.
   const std::int64_t max_operations =
-      is_default ? 4000 : (seed % 4 == 0 || has_stages || has_shapes ? 1000 : 400);
+      is_default ? 4000
+                 : (seed % 4 == 0 || fuses_steps_in_3d || has_stages || has_shapes ? 1000 : 400);
   Dice dice(seed);
   while (true) {
-    const auto text = random_stencil(dice, has_stages, has_shapes);
+    const auto text = random_stencil(dice, {has_stages, has_shapes, fuses_steps_in_3d});
     std::shared_ptr<const StencilProblem> problem;
     try {
       problem = std::make_shared<StencilProblem>(
@@ -124,6 +131,7 @@ RandomCase random_case(std::uint64_t seed) {
                      : random_schedule(dice, pipeline, job);
       if (!obstacle_to(schedule, assumed_gpu()).empty() || operations_of(schedule) > max_operations)
         continue;
+      if (fuses_steps_in_3d && schedule.front().policy.fused_steps == 1) continue;
       const auto configuration = to_configuration(pipeline, schedule, job);
       return {fmt::format("seed {}: {}\n{}", seed, text, to_string(configuration)), problem,
               configuration, schedule,

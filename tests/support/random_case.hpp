@@ -19,8 +19,8 @@ struct RandomCase {
 /// Some groups get a policy of their own, and so the cut is uneven.
 Schedule random_schedule(Dice& dice, const Pipeline& pipeline, const Job& job);
 
-/// One seed in eight gives the default configuration, two in five a program of stages, and half
-/// images of different shapes.
+/// One seed in eight gives the default configuration and one fused steps in 3D, two in five a
+/// program of stages, and half images of different shapes.
 RandomCase random_case(std::uint64_t seed);
 
 /// Evaluates the forms of the case's configuration, the default one and the plain one, with no

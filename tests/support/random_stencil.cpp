@@ -12,13 +12,13 @@ namespace {
 
 class StencilMaker {
  public:
-  StencilMaker(Dice& dice, bool has_stages, bool has_shapes)
+  StencilMaker(Dice& dice, StencilKind kind)
       : dice_(dice),
-        has_stages_(has_stages),
-        has_shapes_(has_shapes),
-        is_3d_(chance(5)),
-        has_feeds_(chance(3)),
-        shapes_(dice, has_shapes, is_3d_) {}
+        has_stages_(kind.has_stages),
+        has_shapes_(kind.has_shapes),
+        is_3d_(kind.is_solver_in_3d || chance(5)),
+        has_feeds_(kind.is_solver_in_3d || chance(3)),
+        shapes_(dice, has_shapes_, is_3d_) {}
 
   std::string text() {
     const Words members{borders(), inputs(),  tables(),     arguments(), lets(),
@@ -125,7 +125,7 @@ class StencilMaker {
     return list("Stages", items);
   }
 
-  /// An output may be a term of a later one, or of an earlier one.
+  /// An output may be a term of a later one or of an earlier one, or just a copy of an image.
   std::string outputs() {
     const auto first_fed = static_cast<std::size_t>(between(0, 2));
     Words items;
@@ -134,8 +134,11 @@ class StencilMaker {
       const bool feeds = has_feeds_ && items.size() < inputs_.size() && fed.axes.empty() &&
                          (items.empty() || !chance(4));
       auto output = feeds ? fed : shapes_.computed("", like_the_first_type());
+      const auto copied = dice_.pick(images_);
+      const bool copies = !items.empty() && chance(2) && copied.channels == output.channels;
+      if (copies && !feeds && !copied.type.empty()) output.type = copied.type;
       output.name = fmt::format("out{}", items.size());
-      const auto value = expression_for(output, [&] {
+      const auto value = copies ? copied.name + "(0, 0)" : expression_for(output, [&] {
         const auto own = "(" + expression(between(0, has_stages_ || has_shapes_ ? 1 : 2)) + ")";
         shared_.push_back(own);
         return is_3d_ && items.empty() ? own + " + in0[0](0, 0, 0)" : own;
@@ -361,8 +364,6 @@ class StencilMaker {
 
 }  // namespace
 
-std::string random_stencil(Dice& dice, bool has_stages, bool has_shapes) {
-  return StencilMaker(dice, has_stages, has_shapes).text();
-}
+std::string random_stencil(Dice& dice, StencilKind kind) { return StencilMaker(dice, kind).text(); }
 
 }  // namespace stenciltune::core

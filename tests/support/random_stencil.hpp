@@ -4,8 +4,14 @@
 
 namespace stenciltune::core {
 
+struct StencilKind {
+  bool has_stages = false;
+  /// Channels, layouts, scales and axes of each image's own, tables and reductions.
+  bool has_shapes = false;
+  bool is_solver_in_3d = false;  ///< If not, it may still be one by chance.
+};
+
 /// A config's text. It may be one that is rightly refused, such as a shift of a float.
-/// `has_shapes` adds channels, layouts, scales and axes of each image's own, tables and reductions.
-std::string random_stencil(Dice& dice, bool has_stages, bool has_shapes);
+std::string random_stencil(Dice& dice, StencilKind kind);
 
 }  // namespace stenciltune::core

@@ -18,6 +18,14 @@ CUdevice device_at(int ordinal) {
   return device;
 }
 
+/// That of its source, which the GPU's may be later than.
+int architecture_of(CUfunction function) {
+  int architecture = 0;
+  check(driver().cuFuncGetAttribute(&architecture, CU_FUNC_ATTRIBUTE_PTX_VERSION, function),
+        "launching a kernel");
+  return architecture;
+}
+
 }  // namespace
 
 int gpu_count() {
@@ -95,7 +103,17 @@ std::vector<std::string> Kernel::symbols_for(const std::string& variable) const 
 }
 
 void launch_kernel(CUfunction function, const Dim3& grid, const Dim3& block,
-                   std::uint32_t shared_bytes, CUstream stream, void** arguments) {
+                   std::uint32_t shared_bytes, CUstream stream, void** arguments,
+                   bool starts_early) {
+  if (starts_early && architecture_of(function) >= 90) {
+    CUlaunchAttribute early{};
+    early.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+    early.value.programmaticStreamSerializationAllowed = 1;
+    const CUlaunchConfig config{grid[0],  grid[1],      grid[2], block[0], block[1],
+                                block[2], shared_bytes, stream,  &early,   1};
+    return check(driver().cuLaunchKernelEx(&config, function, arguments, nullptr),
+                 "launching a kernel");
+  }
   check(driver().cuLaunchKernel(function, grid[0], grid[1], grid[2], block[0], block[1], block[2],
                                 shared_bytes, stream, arguments, nullptr),
         "launching a kernel");

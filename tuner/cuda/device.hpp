@@ -62,8 +62,10 @@ class Kernel {
   std::multimap<std::string, std::string> scoped_variables_;
 };
 
+/// A kernel that `starts_early` must wait by itself for the launch before, from sm_90 on.
 void launch_kernel(CUfunction function, const Dim3& grid, const Dim3& block,
-                   std::uint32_t shared_bytes, CUstream stream, void** arguments);
+                   std::uint32_t shared_bytes, CUstream stream, void** arguments,
+                   bool starts_early = false);
 
 class Stream {
  public:

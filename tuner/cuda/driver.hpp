@@ -44,7 +44,9 @@ struct Driver {
   STENCILTUNE_IMPORT(cuModuleGetGlobal);
   STENCILTUNE_IMPORT(cuFuncGetParamInfo);
   STENCILTUNE_IMPORT(cuFuncSetAttribute);
+  STENCILTUNE_IMPORT(cuFuncGetAttribute);
   STENCILTUNE_IMPORT(cuLaunchKernel);
+  STENCILTUNE_IMPORT(cuLaunchKernelEx);
   STENCILTUNE_IMPORT(cuStreamCreate);
   STENCILTUNE_IMPORT(cuStreamDestroy);
   STENCILTUNE_IMPORT(cuStreamSynchronize);

@@ -29,7 +29,8 @@ std::string job_file(const Program& program, const std::vector<Buffer>& buffers)
     put({buffer.rows.offset, buffer.rows.length, buffer.rows.pitch});
   }
   put({program.launches.size()});
-  for (const auto& [grid, block, shared_bytes, arguments, kernel] : program.launches) {
+  for (const auto& [grid, block, shared_bytes, arguments, kernel, starts_early] :
+       program.launches) {
     put({kernel, program.sources[kernel].synchronizes ? 1U : 0U});
     put({grid[0], grid[1], grid[2], block[0], block[1], block[2], shared_bytes, arguments.size()});
     for (const auto& argument : arguments) {

@@ -95,6 +95,10 @@ std::vector<Figure> figures_of(const Subject& subject, const Evidence& evidence)
   const auto over_floor = from(evidence.time_ms, [&](double time) {
     return from(floor_ms, [&](double floor) { return time / floor; });
   });
+  const auto cell_rate = from(evidence.time_ms, [&](double time) {
+    const auto cells = static_cast<double>(cell_count(subject.job.size)) * subject.job.steps;
+    return subject.job.steps > 1 ? Number(cells / time / 1e6) : std::nullopt;
+  });
   auto figures = traffic_figures(subject, evidence);
   figures.insert(
       figures.end(),
@@ -113,7 +117,8 @@ std::vector<Figure> figures_of(const Subject& subject, const Evidence& evidence)
         from(counters, &Counters::issue_busy)},
        {"time_ms", "time", Unit::milliseconds, measured, evidence.time_ms},
        {"floor_ms", "floor", Unit::milliseconds, measured, floor_ms},
-       {"time_over_floor", "time over the floor", Unit::ratio, measured, over_floor}});
+       {"time_over_floor", "time over the floor", Unit::ratio, measured, over_floor},
+       {"gigacells_per_second", "Gcells/s, over all steps", Unit::ratio, measured, cell_rate}});
   return figures;
 }
 

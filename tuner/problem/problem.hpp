@@ -17,6 +17,9 @@ inline constexpr int full_alignment = 16;
 /// Rows that are aligned this well run faster with plain accesses than with realigned ones.
 inline constexpr int wide_alignment = 8;
 
+/// The time of a longer job is scaled up from fewer.
+inline constexpr int max_timed_steps = 20'000;
+
 /// One run of a problem.
 struct Job {
   Size size;
@@ -70,6 +73,11 @@ class Problem {
   virtual Job job(const Size& size) const = 0;
   /// A job of few enough steps to search on, whose time scales up to `job`'s.
   virtual Job shortened(const Job& job) const { return job; }
+  /// The steps that a configuration does in one go. The last go of a job takes as long as the
+  /// others.
+  virtual int steps_at_once(const Configuration& /*configuration*/, const Job& /*job*/) const {
+    return 1;
+  }
   /// Small jobs at sizes and alignments that break kernels. A winner must be right on all.
   virtual std::vector<Job> awkward_jobs() const { return {}; }
 

@@ -27,7 +27,8 @@ struct Launch {
   Dim3 block;
   std::uint32_t shared_bytes = 0;
   std::vector<KernelArgument> arguments = {};
-  std::uint32_t kernel = 0;  ///< Which of its program's.
+  std::uint32_t kernel = 0;   ///< Which of its program's.
+  bool starts_early = false;  ///< The kernel waits by itself for the launch before.
 };
 
 /// Kernels, and the launches of them that do one job.

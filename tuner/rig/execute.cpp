@@ -34,7 +34,7 @@ void enqueue(std::span<const CUfunction> functions, const std::vector<Launch>& l
       pointers.push_back(argument.bytes.data());
     }
     launch_kernel(functions[launch.kernel], launch.grid, launch.block, launch.shared_bytes,
-                  stream.get(), pointers.data());
+                  stream.get(), pointers.data(), launch.starts_early);
   }
 }
 

@@ -39,14 +39,21 @@ std::string list_text(const Items& items, const char* separator, const Print& pr
 std::string kernel_plan_text(const host::KernelPlan& kernel) {
   const auto images = list_text(kernel.images, ",\n         ", [](const ImageRef& image) {
     constexpr std::array set_names{"inputs", "outputs", "scratch", "stages", "tallies"};
-    return fmt::format("{{ImageSet::{}, {}, {}, {}}}", set_names[static_cast<int>(image.set)],
-                       image.index, shape_text(image.shape), image.plane);
+    constexpr std::array passes{"always", "in_last_pass", "at_both_ends", "never"};
+    return fmt::format("{{ImageSet::{}, {}, {}, {}, Stored::{}}}",
+                       set_names[static_cast<int>(image.set)], image.index, shape_text(image.shape),
+                       image.plane, passes[static_cast<int>(image.stored)]);
   });
-  return fmt::format("{{{{{}}}, {}, {{{}}}, {{{}, {}, {}}}, {}, {}, {}, {},\n        {}}}",
+  return fmt::format("{{{{{}}}, {}, {{{}}}, {{{}, {}, {}}}, {}, {}, {}, {}, {}, {},\n        {}}}",
                      fmt::join(kernel.block, ", "), kernel.shared_bytes,
                      fmt::join(kernel.scale, ", "), kernel.cells.column, kernel.cells.across,
-                     kernel.cells.along, kernel.strip_length, kernel.extra_runs,
-                     kernel.owning_lanes, kernel.owning_across, images);
+                     kernel.cells.along, kernel.strip_length, kernel.extra_runs, kernel.extra_rows,
+                     kernel.owning_lanes, kernel.owned_rows, kernel.starts_early, images);
+}
+
+std::string output_plan_text(const host::OutputPlan& output) {
+  return fmt::format("{{{}, {}, {{{}}}}}", output.feeds, output.copies,
+                     fmt::join(output.spares, ", "));
 }
 
 /// The templates, each distinct kernel in a namespace of its own, and the plan that runs them.
@@ -57,6 +64,8 @@ class Code {
     for (const auto& kernel : schedule) kernels.push_back(add(kernel_text(kernel)));
     templates_.add("host/emitted_launcher.hpp");
     const auto plan = launch_plan(pipeline, schedule);
+    if (std::ranges::any_of(plan.kernels, &host::KernelPlan::starts_early))
+      macros_ = fmt::format("#define {}\n\n", early_start_macro);
     const auto& stencil = pipeline.stencil();
     const auto shapes = [](const std::vector<ImageSpec>& images) {
       return list_text(images, ", ",
@@ -67,7 +76,7 @@ class Code {
 
 const Emitted& emitted() {{
   static const Emitted all{{
-      {{{}, {}, {}, {}, {}, {{{}}}, {},
+      {{{}, {}, {}, {}, {}, {}, {},
       {}}},
       {{{}}},
       {},
@@ -79,7 +88,8 @@ const Emitted& emitted() {{
 }}  // namespace stenciltune::host
 )",
                     plan.dimensions, plan.channels, plan.planes, plan.fused_steps, plan.reductions,
-                    fmt::join(plan.feeds, ", "), list_text(plan.stage_images, ", ", shape_text),
+                    list_text(plan.outputs, ", ", output_plan_text),
+                    list_text(plan.stage_images, ", ", shape_text),
                     list_text(plan.kernels, ",\n       ", kernel_plan_text),
                     join(kernels, ",\n       "), shapes(stencil.inputs), shapes(stencil.outputs),
                     fmt::join(extent_of(largest_size(stencil)), ", "), alignment, max_steps);
@@ -88,7 +98,7 @@ const Emitted& emitted() {{
   std::string includes() const {
     return fmt::to_string(fmt::join(templates_.system_includes(), "\n"));
   }
-  std::string text() const { return templates_.text() + own_; }
+  std::string text() const { return macros_ + templates_.text() + own_; }
   /// These functions are written with plain products, which nvcc would fuse with sums.
   bool needs_unfused_products() const {
     return std::ranges::any_of(
@@ -110,6 +120,7 @@ const Emitted& emitted() {{
                        entry->second);
   }
 
+  std::string macros_;
   JoinedTemplates templates_;
   std::map<std::string, std::size_t> numbers_;
   std::string own_;

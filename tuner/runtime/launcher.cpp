@@ -61,9 +61,10 @@ void Launcher::enqueue(const BoundImages& images, CUstream stream,
       return host::aligned_place(block + scratch_.offset_of_output(image.index), image.shape, size);
     return host::working_place(plan_, block + scratch_.offset_of_plan(), image, size);
   };
-  const auto launch = [&](std::size_t index, const Dim3& grid, void* argument) {
+  const auto launch = [&](std::size_t index, const Dim3& grid, void* argument, bool starts_early) {
     const auto& kernel = plan_.kernels[index];
-    launch_kernel(kernels_[index], grid, kernel.block, kernel.shared_bytes, stream, &argument);
+    launch_kernel(kernels_[index], grid, kernel.block, kernel.shared_bytes, stream, &argument,
+                  starts_early);
     return true;
   };
   host::run_plan(plan_, size, {images.job().steps, images.first_step()}, parameter.data(), place_of,

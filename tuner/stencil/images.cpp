@@ -84,7 +84,10 @@ std::vector<Buffer> buffers_for(const Pipeline& pipeline, const Stencil& stencil
   for (const auto role : {Role::output, Role::scratch}) {
     for (const auto& output : stencil.outputs) {
       if (role == Role::scratch && (job.steps == 1 || !output.feeds)) continue;
-      buffers.push_back(image_buffer(output, role, job));
+      auto& buffer = buffers.emplace_back(image_buffer(output, role, job));
+      // All of a long job's steps are timed on the buffers of a few.
+      if (output.is_reduction() && stencil.steps > job.steps)
+        buffer.bytes += output.stored_bytes(job.size, std::min(stencil.steps, max_timed_steps));
     }
   }
   for (const auto& shape : pipeline.stage_images())
@@ -118,13 +121,14 @@ std::vector<Launch> launches_for(const Pipeline& pipeline, const Schedule& sched
   std::vector<Launch> launches;
   host::run_plan(
       plan, size, {job.steps, stencil.first_step}, parameters.data(), place_of,
-      [&](std::size_t kernel, const Dim3& grid, const char* parameter) {
+      [&](std::size_t kernel, const Dim3& grid, const char* parameter, bool starts_early) {
         const auto& shape = plan.kernels[kernel];
         launches.push_back({grid,
                             shape.block,
                             shape.shared_bytes,
                             {{parameters.substr(parameter - parameters.data()), addresses}},
-                            static_cast<std::uint32_t>(kernel)});
+                            static_cast<std::uint32_t>(kernel),
+                            starts_early});
         return is_launched = true;
       });
   return launches;

@@ -115,7 +115,10 @@ std::vector<KernelTest> tests_of_kernels(const Pipeline& pipeline, Schedule sche
   stencil.first_step = 0;
   const int alignment = least_alignment(pipeline, schedule);
   const int fused_steps = schedule.front().policy.fused_steps;
-  const int more_steps = stencil.has_feeds() ? fused_steps + 1 : 1;
+  std::size_t turns = 1;
+  for (const auto& output : launch_plan(pipeline, schedule).outputs)
+    turns = std::max(turns, output.spares.size() > 1 ? output.spares.size() + 1 : 1);
+  const int more_steps = stencil.has_feeds() ? fused_steps + static_cast<int>(turns) : 1;
   std::vector<KernelTest> tests;
   const auto add = [&](const Job& wanted, Reals reals) {
     const auto job = shrunk(stencil, wanted, 5 * evaluations_in_a_moment);

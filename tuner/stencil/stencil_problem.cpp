@@ -17,8 +17,16 @@
 namespace stenciltune::core {
 namespace {
 
-/// A multiple of each number of fused steps in the default space.
-constexpr int search_steps = 24;
+/// A multiple of each number of fused steps that is likely to win.
+int steps_to_search_on(const Pipeline& pipeline, const Job& job) {
+  constexpr double bytes_of_a_slow_step = 5e8;
+  constexpr std::size_t many_images = 10;
+  const auto& last = pipeline.group(0, pipeline.level_count(0) - 1, 1);
+  if (is_brief(last, job)) return 96;
+  if (bytes_of_pass(last, job) < bytes_of_a_slow_step) return 24;
+  if (last.stencil.inputs.size() + last.stencil.outputs.size() >= many_images) return 4;
+  return last.stencil.dimensions == 3 ? 12 : 24;
+}
 
 /// Each with the nearest values that the space lists, where that leaves it valid.
 std::vector<Configuration> moved_inside(const Space& space,
@@ -72,7 +80,7 @@ Job StencilProblem::job(const Size& size) const {
 
 Job StencilProblem::shortened(const Job& job) const {
   auto shorter = job;
-  shorter.steps = std::min(job.steps, search_steps);
+  shorter.steps = std::min(job.steps, steps_to_search_on(*pipeline_, job));
   return shorter;
 }
 

@@ -24,6 +24,9 @@ class StencilProblem : public Problem {
   std::vector<Size> sizes() const override;
   Job job(const Size& size) const override;
   Job shortened(const Job& job) const override;
+  int steps_at_once(const Configuration& configuration, const Job& job) const override {
+    return schedule(configuration, job).front().policy.fused_steps;
+  }
   std::vector<Job> awkward_jobs() const override;
 
   Space space(const Gpu& gpu, const Job& job) const override;

@@ -21,8 +21,7 @@ double timeout_for(double plain_ms) { return 2 + 200 * plain_ms / 1e3; }
 
 bool is_timed_in_full(const Job& job, double time_ms) {
   constexpr double max_full_run_ms = 2000;
-  constexpr int max_full_run_steps = 20'000;
-  return job.steps <= max_full_run_steps && time_ms <= max_full_run_ms;
+  return job.steps <= max_timed_steps && time_ms <= max_full_run_ms;
 }
 
 GpuRunner::GpuRunner(Session& session, const Problem& problem, const Job& job, Cache cache)
@@ -124,6 +123,13 @@ Reply GpuRunner::time(std::vector<Executable> executables, TimingPlan plan, bool
   return reply;
 }
 
+double GpuRunner::unevenness(const Configuration& configuration, const Job& timed) const {
+  if (timed.steps == job_.steps) return 1;
+  const int at_once = problem_.steps_at_once(configuration, job_);
+  const auto goes_a_step = [&](int steps) { return 1.0 * divide_up(steps, at_once) / steps; };
+  return goes_a_step(job_.steps) / goes_a_step(timed.steps);
+}
+
 Trial GpuRunner::try_out(const Candidate& candidate) {
   const auto executable = executable_of(candidate);
   Trial trial{candidate.configuration};
@@ -143,6 +149,7 @@ Trial GpuRunner::try_out(const Candidate& candidate) {
   trial.verdict = reply.verdict;
   if (!trial.verdict.is_correct()) return trial;
   trial.timing = reply.timings[0];
+  trial.timing.time_ms *= unevenness(trial.configuration, short_job_);
   if (!baseline_.plain_ms && best_ms_ == 0) timeout_seconds_ = timeout_for(trial.timing.time_ms);
   if (best_ms_ == 0 || trial.timing.time_ms < best_ms_) best_ms_ = trial.timing.time_ms;
   // A slow program can still have the fastest kernel for some of its work.
@@ -197,9 +204,32 @@ std::vector<Trial> GpuRunner::run_off(std::vector<Trial> leaders) {
     const bool is_alone = !together.verdict.is_correct();
     const auto reply = is_alone ? time({executables[i]}, careful_plan, true) : together;
     entrants[i]->verdict = reply.verdict;
-    if (reply.verdict.is_correct()) entrants[i]->timing = reply.timings[is_alone ? 0 : i];
+    if (!reply.verdict.is_correct()) continue;
+    entrants[i]->timing = reply.timings[is_alone ? 0 : i];
+    entrants[i]->timing.time_ms *= unevenness(entrants[i]->configuration, short_job_);
   }
+  if (together.verdict.is_correct() && entrants.size() > 1) time_over_more_steps(entrants);
   return leaders;
+}
+
+void GpuRunner::time_over_more_steps(const std::vector<Trial*>& entrants) {
+  constexpr double run_ms = 80;
+  auto longer = job_;
+  const double steps_in_a_run = run_ms / entrants.front()->timing.time_ms * job_.steps;
+  longer.steps =
+      static_cast<int>(std::min<double>({steps_in_a_run, 1.0 * job_.steps, max_timed_steps}));
+  if (longer.steps <= short_job_.steps) return;
+  std::vector<Executable> executables;
+  executables.reserve(entrants.size());
+  for (const auto* entrant : entrants)
+    executables.push_back(executable_of(prepare(entrant->configuration, longer)));
+  const auto reply =
+      slot_.time(std::move(executables), {.cache = cache_, .samples = 3}, 0, first_timeout_seconds);
+  for (std::size_t i = 0; reply.verdict.is_correct() && i < entrants.size(); ++i) {
+    entrants[i]->timing = reply.timings[i];
+    entrants[i]->timing.time_ms *=
+        unevenness(entrants[i]->configuration, longer) * job_.steps / longer.steps;
+  }
 }
 
 Trial GpuRunner::confirm(Trial trial) {

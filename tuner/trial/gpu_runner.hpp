@@ -53,6 +53,11 @@ class GpuRunner : public Runner {
   Executable executable_of(const Candidate& candidate) const;
   Trial try_out(const Candidate& candidate);
   void drop_pending();
+  /// What a time that is scaled up from `timed` by steps is short of, where steps go several at
+  /// once.
+  double unevenness(const Configuration& configuration, const Job& timed) const;
+  /// A lead over few steps may not last: the clocks fall under load, and the caches warm up.
+  void time_over_more_steps(const std::vector<Trial*>& entrants);
   std::vector<double> time_kernels(const Executable& executable);
   /// Times them, scaled up to the whole job, and updates the floor if `with_copy`.
   Reply time(std::vector<Executable> executables, TimingPlan plan, bool with_copy);

@@ -221,13 +221,6 @@ class Tuning {
                     outsider.timing.time_ms / winner.timing.time_ms));
   }
 
-  /// A lead over the few steps that are searched may not last through all of them.
-  bool deserves_full_run(const Trial& finalist) const {
-    const auto& job = state_.record.job;
-    return incumbent_ && finalist.configuration == incumbent_->trial.configuration &&
-           problem_.shortened(job).steps != job.steps;
-  }
-
   void choose_winner(GpuRunner& runner) {
     const auto outsider = defend_outsider(runner);
     std::optional<Trial> winner;
@@ -236,10 +229,10 @@ class Tuning {
       std::stable_sort(finalists.begin(), finalists.end(), is_faster);
       for (const auto& finalist : finalists) disqualify_if_failed(finalist);
       for (auto& finalist : finalists) {
-        if (!finalist.verdict.is_correct() || (winner && !deserves_full_run(finalist))) continue;
+        if (!finalist.verdict.is_correct() || winner) continue;
         finalist = runner.confirm(finalist);
         disqualify_if_failed(finalist);
-        if (finalist.is_confirmed && (!winner || is_faster(finalist, *winner))) winner = finalist;
+        if (finalist.is_confirmed) winner = finalist;
       }
       for (const auto& finalist : finalists) record(finalist);
     }

@@ -24,15 +24,17 @@ std::string policy_text(const Group& group, const Policy& policy) {
   text += fmt::format(
       R"(  static constexpr int load_bytes = {}, store_bytes = {}, lanes = {};
   static constexpr int fused_steps = {}, prefetch = {}, lanes_before = {}, lanes_after = {};
-  static constexpr int warps_before = {}, warps_after = {}, block_across = {};
+  static constexpr int rows_before = {}, rows_after = {}, block_across = {};
   static constexpr int queued_tiles = {}, exchange_bytes = {};
+  static constexpr bool exchanges = {}, keeps_edge_lanes = {}, keeps_edge_rows = {};
   static constexpr bool streams = {}, fuses = {}, shuffles = {}, realigns = {}, whole_warps = {};
 )",
       policy.load_bytes, policy.store_bytes, tiling.lanes, policy.fused_steps, policy.prefetch,
-      tiling.lanes_before, tiling.lanes_after, tiling.warps_before, tiling.warps_after,
+      tiling.lanes_before, tiling.lanes_after, tiling.rows_before, tiling.rows_after,
       policy.use_shmem != 0 || tiling.exchanges_rows() ? tiling.block_across : 1,
-      policy.queued_tiles, exchange_bytes_of(group, policy), policy.strip_length > 0, fuses,
-      shuffles, policy.realign != 0, policy.strip_length > 0 || shuffles || policy.realign != 0);
+      policy.queued_tiles, exchange_bytes_of(group, policy), tiling.exchanges_rows(),
+      tiling.keeps_edge_lanes, tiling.keeps_edge_rows, policy.strip_length > 0, fuses, shuffles,
+      policy.realign != 0, policy.strip_length > 0 || shuffles || policy.realign != 0);
   if (policy.use_shmem != 0) {
     text += fmt::format(
         "  static constexpr int block_columns = {}, block_along = {}, shared_bytes = {};\n",
@@ -43,14 +45,17 @@ std::string policy_text(const Group& group, const Policy& policy) {
 
 /// Blocks share a few bounds, so that one compilation serves many shapes. A cap is given as such:
 /// as a least number of blocks, it would be ignored on a GPU that holds fewer threads.
-std::string register_limit(const Policy& policy) {
+std::string register_limit(const Group& group, const Policy& policy) {
   constexpr int registers_per_block = 65536;
   constexpr int fewest_registers = 24;
+  constexpr int threads_of_four_warps = 4 * warp_size;  // Registers are shared out between four.
   const int threads =
-      std::max(256, static_cast<int>(std::bit_ceil(static_cast<unsigned>(policy.threads()))));
+      std::max(256, tiling_of(group, policy).exchanges_rows()
+                        ? round_up(policy.threads(), threads_of_four_warps)
+                        : static_cast<int>(std::bit_ceil(static_cast<unsigned>(policy.threads()))));
   if (policy.max_registers == 0) return fmt::format("__launch_bounds__({})", threads);
   return fmt::format("__maxnreg__({})", std::clamp(policy.max_registers, fewest_registers,
-                                                   registers_per_block / threads));
+                                                   registers_per_block / threads / 8 * 8));
 }
 
 std::string template_name(const Group& group, const Policy& policy) {
@@ -63,14 +68,17 @@ std::string template_name(const Group& group, const Policy& policy) {
 Source kernel_source(const ScheduledGroup& kernel) {
   const auto& [group, policy] = kernel;
   const auto [header, body] = kernel_text(kernel);
-  return {.text = fmt::format("#include \"{}\"\n\nnamespace stenciltune::kernel {{\n\n{}\n}}\n",
-                              header, body),
-          .kernel = "stenciltune::kernel::stencil_kernel",
-          .options = {"--std=c++17", "--fmad=false", "--minimal",
-                      "--device-as-default-execution-space", "--disable-warnings"},
-          .synchronizes = policy.use_shmem != 0 || policy.use_shuffle != 0 || policy.realign != 0 ||
-                          policy.queued_tiles > 0 || group->fuses(policy) ||
-                          group->stencil.reduction_count() > 0};
+  Source source{
+      .text = fmt::format("#include \"{}\"\n\nnamespace stenciltune::kernel {{\n\n{}\n}}\n", header,
+                          body),
+      .kernel = "stenciltune::kernel::stencil_kernel",
+      .options = {"--std=c++17", "--fmad=false", "--minimal", "--device-as-default-execution-space",
+                  "--disable-warnings"},
+      .synchronizes = policy.use_shmem != 0 || policy.use_shuffle != 0 || policy.realign != 0 ||
+                      policy.queued_tiles > 0 || group->fuses(policy) ||
+                      group->stencil.reduction_count() > 0};
+  if (policy.start_early != 0) source.options.push_back(fmt::format("-D{}", early_start_macro));
+  return source;
 }
 
 }  // namespace
@@ -84,18 +92,18 @@ KernelText kernel_text(const ScheduledGroup& kernel) {
                 stencil_text("Columns", *group->columns, policy);
   }
   const auto name = template_name(*group, policy);
-  return {
-      name + ".cuh",
-      fmt::format(R"({}{}
+  return {name + ".cuh",
+          fmt::format(R"({}{}
 __global__ void {} stencil_kernel(const __grid_constant__ Launch<Stencil> launch) {{
-  Totals<Stencil, {}> totals;
+{}  Totals<Stencil, {}> totals;
   if (totals.does_other_task(launch)) return;
   {}<{}, Policy>(launch, totals);
   totals.hand_in(launch);
 }}
 )",
-                  stencils, policy_text(*group, policy), register_limit(policy), policy.fused_steps,
-                  name, policy.two_stages != 0 ? "Stencil, Rows, Columns" : "Stencil")};
+                      stencils, policy_text(*group, policy), register_limit(*group, policy),
+                      policy.start_early != 0 ? "  await_turn();\n" : "", policy.fused_steps, name,
+                      policy.two_stages != 0 ? "Stencil, Rows, Columns" : "Stencil")};
 }
 
 std::vector<Source> kernel_sources(const Schedule& schedule) {

@@ -7,6 +7,9 @@
 
 namespace stenciltune::core {
 
+/// The templates need it defined where a kernel starts early.
+inline constexpr std::string_view early_start_macro = "ST_STARTS_EARLY";
+
 /// A group's functors and its fitted policy, around one of the templates. It does not depend on
 /// the image size or the strip length, nor on the block's shape without shared memory.
 struct KernelText {

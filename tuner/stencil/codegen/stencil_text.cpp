@@ -71,19 +71,22 @@ std::string window_text(const Group& group, const Policy& policy, std::size_t wi
   const auto& windows = group.windows(policy);
   const auto& image = group.image_of(window);
   const auto type = group.held_type(window, policy);
-  return fmt::format("{{{}, {}, {},\n       {},\n       {:#x}ULL, {}, {}}}", type_text(type),
-                     footprint_text(stencil, windows.reads[window], image.sampling.elements),
-                     footprint_text(stencil, windows.halo_reads[window].value_or(no_halo)),
-                     borders_text(stencil, image.borders), border_bits(image, type),
-                     group.is_stage(window), sampling_text(stencil, image.sampling));
+  const auto sides =
+      on_template_axes(stencil, windows.side_reads[window].value_or(windows.reads[window])).along;
+  return fmt::format(
+      "{{{}, {}, {}, {{{}, {}}},\n       {},\n       {:#x}ULL, {}, {}}}", type_text(type),
+      footprint_text(stencil, windows.reads[window], image.sampling.elements),
+      footprint_text(stencil, windows.halo_reads[window].value_or(no_halo)), sides.first,
+      sides.last, borders_text(stencil, image.borders), border_bits(image, type),
+      group.is_stage(window), sampling_text(stencil, image.sampling));
 }
 
 std::string output_text(const Stencil& stencil, const ImageSpec& output, ElementType type,
                         std::string_view written) {
   constexpr std::array reductions{"none", "sum", "min", "max"};
-  return fmt::format("{{{}, {}, {}, {}, Reduction::{}}}", type_text(type),
+  return fmt::format("{{{}, {}, {}, {}, Reduction::{}, {}}}", type_text(type),
                      output.feeds.value_or(-1), written, sampling_text(stencil, output.sampling),
-                     reductions[static_cast<int>(output.reduction)]);
+                     reductions[static_cast<int>(output.reduction)], output.is_optional);
 }
 
 /// What the templates ask of anything that has a functor.

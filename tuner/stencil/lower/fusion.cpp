@@ -41,6 +41,7 @@ class Layout {
       if (repeats && output.feeds) is_computed_[*output.feeds] = true;
     }
     fusion_.windows.halo_reads.resize(images.size());
+    fusion_.windows.side_reads.resize(images.size());
     fusion_.ahead.resize(levels.size());
   }
 
@@ -76,7 +77,11 @@ class Layout {
     }
     for (const auto& [input, written] : reads) {
       const int window = wiring.windows[input];
-      held_[window] = hull(held_[window], moved(to_hold(window, written, form, input), ahead));
+      const auto held = to_hold(window, written, form, input);
+      held_[window] = hull(held_[window], moved(held, ahead));
+      auto& sides = fusion_.windows.side_reads[window];
+      if (const auto& own = form.windows.side_reads[input])
+        sides = hull(sides, moved(form.is_retimed ? held : needed(window, *own), ahead));
       auto& halos = fusion_.windows.halo_reads[window];
       if (const auto& own = form.windows.halo_reads[input]) halos = hull(halos, moved(*own, ahead));
     }
@@ -113,6 +118,8 @@ class Layout {
       if (repeats_ && window < inputs) box = hull(hull(box, {}), moved({}, fusion_.lead));
       box.low[along_] = std::min(box.low[along_], box.high[along_] - least_history_[window]);
       fusion_.windows.reads.push_back(box);
+      if (auto& sides = fusion_.windows.side_reads[window]; sides && least_history_[window] > 0)
+        sides = box;
     }
   }
 

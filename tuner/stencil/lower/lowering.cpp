@@ -57,6 +57,9 @@ Windows windows_for(const Stencil& stencil, const Graph& graph) {
     windows.reads.push_back(box_of_reads(graph, window));
     windows.halo_reads.push_back(box_of(
         graph, [&](const Node& read) { return read.integer == window && read.offset[0] != 0; }));
+    windows.side_reads.push_back(box_of(graph, [&](const Node& read) {
+      return read.integer == window && read.offset[stencil.across_axis()] != 0;
+    }));
   }
   windows.warm_up = warm_up_for(graph, windows.reads, axis);
   return windows;

@@ -11,6 +11,7 @@ namespace stenciltune::core {
 struct Windows {
   std::vector<Box> reads;
   std::vector<std::optional<Box>> halo_reads;  ///< Those from other columns.
+  std::vector<std::optional<Box>> side_reads;  ///< Those from other rows across the walk.
   /// The slices that a thread computes before its first, to fill its history and carries.
   int warm_up = 0;
 };

@@ -62,7 +62,10 @@ class Walker {
   bool is_loaded(const Node& read, int slice) const {
     const auto& box = form_.windows.reads.at(read.integer);
     const auto& halo = form_.windows.halo_reads.at(read.integer);
+    const auto& sides = form_.windows.side_reads.at(read.integer);
     return holds(box, read.offset) &&
+           (read.offset[form_.stencil.across_axis()] == 0 ||
+            (sides && holds(*sides, read.offset))) &&
            (read.offset[0] == 0 || (halo && holds(*halo, read.offset))) &&
            slice >= box.high[axis_] - read.offset[axis_];
   }

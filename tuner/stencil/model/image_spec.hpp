@@ -51,6 +51,7 @@ struct ImageSpec {
   Reduction reduction = Reduction::none;
   int result_count = 1;  ///< In its graph: one for all channels, or one for each.
   Sampling sampling = {};
+  bool is_optional = false;  ///< Of a lowered output: some passes do without it.
 
   bool is_table() const { return table_length > 0; }
   bool is_reduction() const { return reduction != Reduction::none; }

@@ -107,19 +107,24 @@ Stencil Stencil::shell() const {
           {}, steps, sizes, false,     first_step, constant_lists, planes,     grid};
 }
 
-Box footprint_of(const Stencil& stencil) {
+std::vector<std::optional<Box>> needed_cells(const Stencil& stencil) {
   std::vector<std::optional<Box>> needed(stencil.readable_images());
-  std::optional<Box> all;
   const auto add_reads = [&](const Graph& graph, const Box& cells) {
-    for (const auto& [image, reads] : boxes_by_image(graph)) {
+    for (const auto& [image, reads] : boxes_by_image(graph))
       needed[image] = hull(needed[image], cells + reads);
-      all = hull(all, cells + reads);
-    }
   };
   add_reads(stencil.graph, {});
   for (auto stage = stencil.stages.size(); stage-- > 0;) {
     if (const auto cells = needed[stencil.inputs.size() + stage])
       add_reads(stencil.stages[stage].graph, *cells);
+  }
+  return needed;
+}
+
+Box footprint_of(const Stencil& stencil) {
+  std::optional<Box> all;
+  for (const auto& cells : needed_cells(stencil)) {
+    if (cells) all = hull(all, *cells);
   }
   return all.value_or(Box{});
 }

@@ -85,7 +85,9 @@ struct Stencil {
   std::size_t across_axis() const { return dimensions == 3 ? 1 : 2; }
 };
 
-/// The box around all that an output's cell depends on, through the stages.
+/// For each input and stage, the box around what an output's cell depends on, through the stages.
+std::vector<std::optional<Box>> needed_cells(const Stencil& stencil);
+/// The box around all of those.
 Box footprint_of(const Stencil& stencil);
 
 /// An input or an output. Refuses another name, with a suggestion.

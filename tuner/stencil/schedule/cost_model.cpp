@@ -64,21 +64,17 @@ double cost_of_tile(const Group& group, const Policy& policy, const Tiling& tili
   return policy.fused_steps * a_step + static_cast<double>(images) * (85 + 44 * rows);
 }
 
-double bytes_of(const Stencil& stencil, const Job& job) {
-  return (bytes_a_column(stencil.inputs) + bytes_a_column(stencil.outputs)) *
-         columns_of(stencil, job.size);
-}
-
 double warps_of(const Stencil& stencil, const Tiling& tiling, int walk, const Job& job) {
   const auto size = stencil.grid_size(job.size);
   const std::array extent{size.width * stencil.channels, size.height, size.depth};
   const auto count = [](std::int64_t cells, int each) {
-    return static_cast<double>(divide_up<std::int64_t>(cells, each));
+    return static_cast<double>(divide_up<std::int64_t>(std::max<std::int64_t>(cells, 1), each));
   };
-  return count(extent[0], tiling.run * tiling.owning_lanes()) *
+  return count(extent[0] - std::int64_t{tiling.run} * tiling.edge_lanes(),
+               tiling.run * tiling.owning_lanes()) *
          count(extent[stencil.along_axis()], walk) *
-         count(extent[stencil.across_axis()], tiling.across) * tiling.block_across /
-         tiling.owning_across();
+         count(extent[stencil.across_axis()] - tiling.edge_rows(), tiling.owned_rows()) *
+         tiling.block_across;
 }
 
 }  // namespace
@@ -86,6 +82,8 @@ double warps_of(const Stencil& stencil, const Tiling& tiling, int walk, const Jo
 double likely_registers(const Group& group, const Policy& policy) {
   if (policy.use_registers == 0) return 32;
   const auto tiling = tiling_of(group, policy);
+  if (tiling.exchanges_rows())
+    return 25.0 + static_cast<double>(demand_of(group, policy).registers);
   const auto words = words_of(group, policy, tiling);
   const auto& form = group.lowered(policy);
   const double cells = cells_a_slice(policy, tiling);
@@ -105,13 +103,16 @@ double estimated_time(const ScheduledGroup& kernel, const Job& job) {
 
   // Few warps on a multiprocessor hide little waiting, and few waves leave much of the last idle.
   const double registers = likely_registers(*group, policy);
-  const double resident = std::clamp(2048 / registers, 8.0, 32.0);
+  double resident = std::clamp(2048 / registers, 8.0, 32.0);
+  if (tiling.exchanges_rows())
+    resident = std::max(1.0, std::floor(resident / tiling.block_across)) * tiling.block_across;
   const double wave = resident * multiprocessors;
+  const double slots =
+      tiling.exchanges_rows() ? std::ceil(warps / wave) * wave : warps + 0.75 * wave;
   const double slowdown = (1 + 16 / resident) * (1 + std::max(0.0, registers - 255) / 100);
-  const double computing = (warps + 0.75 * wave) * tiles * cost_of_tile(*group, policy, tiling) *
-                           slowdown / warp_costs_a_microsecond;
-  const double moving =
-      bytes_of(group->stencil, job) / bytes_a_microsecond * (1 + 0.4 * wave / warps);
+  const double computing =
+      slots * tiles * cost_of_tile(*group, policy, tiling) * slowdown / warp_costs_a_microsecond;
+  const double moving = bytes_of_pass(*group, job) / bytes_a_microsecond * (1 + 0.4 * wave / warps);
   return (launch_microseconds + std::cbrt(std::pow(computing, 3) + std::pow(moving, 3))) /
          policy.fused_steps;
 }

@@ -80,7 +80,10 @@ class Proposer {
 
  private:
   std::vector<Policy> policies_for(const Group& group) const {
-    auto policies = ranked_policies(group, gpu_, job_of(pipeline_, form_, group, job_));
+    const auto job = job_of(pipeline_, form_, group, job_);
+    auto policies = ranked_policies(group, gpu_, job);
+    if (policies.empty() && group.level_count() == 1)
+      policies = starting_policies(group, gpu_, job);
     for (auto& policy : policies) policy.inline_stages = form_;
     return policies;
   }

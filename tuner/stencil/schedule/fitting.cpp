@@ -90,7 +90,7 @@ class Fitter {
     if (!tiling.exchanges_rows()) return;
     require(count, p_.block_size_x == warp_size && p_.block_size_z == 1,
             "in 3D it needs block_size_x=32 and block_size_z=1");
-    require(count, tiling.owning_across() > 0, "so many need a larger block_size_y or tile_size_y");
+    require(count, tiling.owned_rows() > 0, "so many need a larger block_size_y or tile_size_y");
   }
 
   void fit_queue() {

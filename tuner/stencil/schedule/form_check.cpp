@@ -82,11 +82,15 @@ Windows windows_of_level(const Group& group, const Policy& policy, std::size_t l
   Box back;
   back.low[group.stencil.along_axis()] = back.high[group.stencil.along_axis()] =
       -fusion.ahead[level];
-  Windows windows{.reads = {}, .halo_reads = {}, .warm_up = fusion.windows.warm_up};
+  Windows windows{
+      .reads = {}, .halo_reads = {}, .side_reads = {}, .warm_up = fusion.windows.warm_up};
+  const auto moved = [&](const std::optional<Box>& box) {
+    return box ? std::optional(*box + back) : std::nullopt;
+  };
   for (const int window : group.wirings[level].windows) {
     windows.reads.push_back(fusion.windows.reads[window] + back);
-    const auto& halos = fusion.windows.halo_reads[window];
-    windows.halo_reads.push_back(halos ? std::optional(*halos + back) : std::nullopt);
+    windows.halo_reads.push_back(moved(fusion.windows.halo_reads[window]));
+    windows.side_reads.push_back(moved(fusion.windows.side_reads[window]));
   }
   return windows;
 }

@@ -59,16 +59,16 @@ Group::Group(Stencil from, bool is_part)
   without_steps_ = laid_out(false);
 }
 
-Group::Group(Level level, bool is_whole) : Group(std::move(level.stencil)) {
+Group::Group(Level level, bool whole) : Group(std::move(level.stencil)) {
   sources = std::move(level.sources);
   results = std::move(level.results);
   looked_up = std::move(level.looked_up);
   names = std::move(level.names);
-  lay_out_steps(is_whole);
+  lay_out_steps(whole);
 }
 
 Group::Group(std::span<const Group* const> levels, const std::function<bool(int)>& is_read_later,
-             bool is_whole)
+             bool whole)
     : stencil(levels.back()->stencil.shell()), fused_(levels.begin(), levels.end()) {
   stencil.is_interior = levels.back()->stencil.is_interior;
   stencil.margin = levels.back()->stencil.margin;
@@ -80,7 +80,7 @@ Group::Group(std::span<const Group* const> levels, const std::function<bool(int)
   }
   connect(is_read_later);
   without_steps_ = laid_out(false);
-  lay_out_steps(is_whole);
+  lay_out_steps(whole);
 }
 
 void Group::connect(const std::function<bool(int)>& is_read_later) {
@@ -147,7 +147,8 @@ bool Group::hands_on_cells() const {
   return true;
 }
 
-void Group::lay_out_steps(bool is_whole) {
+void Group::lay_out_steps(bool whole) {
+  is_whole = whole;
   const auto stays_in_registers = [&](const ImageSpec& output) {
     return !output.sampling.is_strided() &&
            (!output.feeds || index_in(looked_up, sources[*output.feeds]) < 0);

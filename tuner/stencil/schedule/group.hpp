@@ -15,11 +15,11 @@ inline constexpr int max_kernel_images = 320;
 struct Group {
   /// A stencil with no stages.
   explicit Group(Stencil from, bool is_part = false);
-  /// A level of a program. Only a group that `is_whole` can fuse steps.
-  Group(Level level, bool is_whole);
+  /// A level of a program. Only a group that is `whole` can fuse steps.
+  Group(Level level, bool whole);
   /// Consecutive levels, which must outlive it. It stores the images that `is_read_later`.
   Group(std::span<const Group* const> levels, const std::function<bool(int)>& is_read_later,
-        bool is_whole);
+        bool whole);
 
   int level_count() const { return static_cast<int>(wirings.size()); }
   int image_count() const {
@@ -63,7 +63,8 @@ struct Group {
   std::vector<int> looked_up;
   std::vector<std::string> names;
   std::vector<Wiring> wirings;
-  Box footprint;  ///< Around the reads of each level.
+  bool is_whole = false;  ///< Whether it is all of its program.
+  Box footprint;          ///< Around the reads of each level.
   Lowered direct;
   Lowered shared;
   std::optional<Lowered> late_halos;
@@ -74,7 +75,7 @@ struct Group {
  private:
   void connect(const std::function<bool(int)>& is_read_later);
   bool hands_on_cells() const;
-  void lay_out_steps(bool is_whole);
+  void lay_out_steps(bool whole);
   bool has_agreeing_borders(bool repeats) const;
   std::vector<Fusion> laid_out(bool repeats) const;
 

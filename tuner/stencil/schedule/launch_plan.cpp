@@ -1,6 +1,7 @@
 #include "stencil/schedule/launch_plan.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace stenciltune::core {
 namespace {
@@ -15,17 +16,46 @@ host::KernelPlan shape_of(const Group& group, const Policy& policy) {
           .cells = {tiling.run * tiling.repeats, tiling.across,
                     policy.strip_length > 0 ? policy.strip_length : tiling.along},
           .strip_length = policy.strip_length,
-          .extra_runs = policy.realign,
+          .extra_runs = policy.realign - tiling.edge_lanes(),
+          .extra_rows = -tiling.edge_rows(),
           .owning_lanes = tiling.owning_lanes(),
-          .owning_across = tiling.owning_across(),
+          .owned_rows = tiling.owned_rows(),
+          .starts_early = policy.start_early != 0,
           .images = {}};
+}
+
+/// An output keeps its values for one more pass for each output that they are handed on to.
+std::vector<host::OutputPlan> output_plans(const Pipeline& pipeline, int fused_steps) {
+  const auto& outputs = pipeline.stencil().outputs;
+  std::vector<host::OutputPlan> plans(outputs.size());
+  for (int i = 0; i < std::ssize(plans); ++i) {
+    plans[i].feeds = outputs[i].feeds.value_or(-1);
+    plans[i].copies = fused_steps == 1 ? pipeline.input_handed_on(i) : -1;
+  }
+  for (int i = 0; i < std::ssize(plans); ++i) {
+    auto origin = plans.begin() + i;
+    while (origin != plans.end() && origin->copies >= 0)
+      origin = std::ranges::find(plans, origin->copies, &host::OutputPlan::feeds);
+    if (origin != plans.end() && origin->feeds >= 0) origin->spares.push_back(i);
+  }
+  return plans;
+}
+
+host::Stored passes_that_store(const Stencil& stencil, const host::OutputPlan& plan,
+                               const ImageSpec& port) {
+  using enum host::Stored;
+  if (plan.copies >= 0) return stencil.has_margin() ? at_both_ends : in_last_pass;
+  return port.is_optional && plan.feeds < 0 ? in_last_pass : always;
 }
 
 /// Gives the stages that pass between kernels their images. One serves again after its last reader.
 class ImageFinder {
  public:
-  ImageFinder(const Pipeline& pipeline, int form)
-      : pipeline_(pipeline), form_(form), holders_(pipeline.stage_images().size(), unused) {}
+  ImageFinder(const Pipeline& pipeline, int form, const LaunchPlan& plan)
+      : pipeline_(pipeline),
+        form_(form),
+        plan_(plan),
+        holders_(pipeline.stage_images().size(), unused) {}
 
   std::vector<host::ImageShape> used_room() const {
     auto room = pipeline_.stage_images();
@@ -36,12 +66,18 @@ class ImageFinder {
 
   /// For the kernel that starts at `level`.
   ImageRef image_for(int image, const ImageSpec& port, int level) {
-    const int output = image - pipeline_.first_output(form_);
-    if (output >= 0)
-      return {ImageSet::outputs, output, pipeline_.stencil().outputs[output].shape(),
-              port.sampling.plane};
+    const auto& stencil = pipeline_.stencil();
+    if (const int output = image - pipeline_.first_output(form_); output >= 0) {
+      return {ImageSet::outputs, output, stencil.outputs[output].shape(), port.sampling.plane,
+              homes_.contains(output) ? host::Stored::never
+                                      : passes_that_store(stencil, plan_.outputs[output], port)};
+    }
     if (!pipeline_.is_stage(form_, image))
       return {ImageSet::inputs, image, port.shape(), port.sampling.plane};
+    if (const int home = pipeline_.home_of(form_, image); home >= 0) {
+      homes_.insert(home);
+      return {ImageSet::outputs, home, port.shape()};
+    }
     const auto is_free = [&](std::size_t i) {
       return pipeline_.stage_images().at(i).scale == port.scale &&
              (holders_[i] == unused || pipeline_.last_reader(form_, holders_[i]) < level);
@@ -58,6 +94,8 @@ class ImageFinder {
   static constexpr int unused = -1;
   const Pipeline& pipeline_;
   int form_;
+  const LaunchPlan& plan_;
+  std::set<int> homes_;  ///< The outputs that hold a stage.
   std::vector<int> holders_;
 };
 
@@ -71,11 +109,10 @@ LaunchPlan launch_plan(const Pipeline& pipeline, const Schedule& schedule) {
                   pipeline.planes(),
                   first.fused_steps,
                   stencil.reduction_count(),
-                  {},
+                  output_plans(pipeline, first.fused_steps),
                   {},
                   {}};
-  for (const auto& output : stencil.outputs) plan.feeds.push_back(output.feeds.value_or(-1));
-  ImageFinder finder(pipeline, first.inline_stages);
+  ImageFinder finder(pipeline, first.inline_stages, plan);
   int level = 0;
   for (const auto& [group, policy] : schedule) {
     auto& images = plan.kernels.emplace_back(shape_of(*group, policy)).images;

@@ -36,17 +36,39 @@ bool fuses_steps(const Group& group, const Job& job) {
   return job.steps > 1 && group.can_fuse_steps();
 }
 
+bool exchanges_rows(const Group& group, const Job& job) {
+  return is_3d(group) && (fuses_steps(group, job) || group.level_count() > 1);
+}
+
+Values block_heights(const Group& group, const Job& job) {
+  return exchanges_rows(group, job) ? Values{1, 2, 4, 8, 12, 16} : Values{1, 2, 4, 8, 16};
+}
+
+Values step_counts(const Group& group, const Job& job) {
+  if (!fuses_steps(group, job)) return {1};
+  if (is_3d(group)) return {1, 2, 3, 4, 6};
+  return is_brief(group, job) ? Values{1, 2, 4, 6, 8, 12, 16} : Values{1, 2, 4, 6, 8, 12};
+}
+
+Values strip_lengths(const Group& group, const Job& job) {
+  if (is_brief(group, job)) return {0, 1, 2, 4, 8, 16, 32, 64};
+  Values lengths{0, 16, 32, 48, 64, 96, 128, 192, 256, 384};
+  if (exchanges_rows(group, job)) lengths.push_back(512);
+  return lengths;
+}
+
 Values tile_heights(const Group& group, const Job& job) {
-  if (is_3d(group)) return {1, 2, 4};
+  if (is_3d(group))
+    return exchanges_rows(group, job) ? Values{1, 2, 3, 4, 5, 6, 8} : Values{1, 2, 4};
   if (fuses_steps(group, job) || suits_two_stages(group)) return {1, 2, 3, 4, 6, 8, 12, 16};
   return {1, 2, 3, 4, 6, 8};
 }
 
 // clang-format off
 #define OFFERS(...) []([[maybe_unused]] const Group& group, [[maybe_unused]] const Job& job) -> Values { return __VA_ARGS__; }
-constexpr std::array<PolicyField, 26> fields{{
+constexpr std::array<PolicyField, 27> fields{{
     {"block_size_x", &Policy::block_size_x, 1, 1024, always<16, 32, 64, 128, 256>},
-    {"block_size_y", &Policy::block_size_y, 1, 1024, always<1, 2, 4, 8, 16>},
+    {"block_size_y", &Policy::block_size_y, 1, 1024, block_heights},
     {"block_size_z", &Policy::block_size_z, 1, 64, OFFERS(doubling(1, is_3d(group) ? 2 : 1))},
     {"tile_size_x", &Policy::tile_size_x, 1, 64, OFFERS(doubling(1, 2 * full_width_tile(group.stencil, suits_split_channels(group))))},
     {"tile_stride_x", &Policy::tile_stride_x, 0, 1, always<0, 1>},
@@ -59,8 +81,8 @@ constexpr std::array<PolicyField, 26> fields{{
     {"use_registers", &Policy::use_registers, 0, 1, OFFERS({has_modest_tile(group) ? 1 : 0})},
     {"use_shmem", &Policy::use_shmem, 0, 1, always<0, 1>},
     {"two_stages", &Policy::two_stages, 0, 1, where<suits_two_stages>},
-    {"fused_steps", &Policy::fused_steps, 1, 32, OFFERS(fuses_steps(group, job) ? Values{1, 2, 4, 6, 8, 12} : Values{1})},
-    {"strip_length", &Policy::strip_length, 0, 65536, always<0, 16, 32, 48, 64, 96, 128, 192, 256, 384>},
+    {"fused_steps", &Policy::fused_steps, 1, 32, step_counts},
+    {"strip_length", &Policy::strip_length, 0, 65536, strip_lengths},
     {"prefetch", &Policy::prefetch, 0, 256, OFFERS({0, usual_prefetch(group)})},
     {"queued_tiles", &Policy::queued_tiles, 0, 8, always<0, 1, 2>},
     {"share_partials", &Policy::share_partials, 0, 1, where<suits_shared_partials>},
@@ -69,6 +91,7 @@ constexpr std::array<PolicyField, 26> fields{{
     {"interleave", &Policy::interleave, 0, 1, where<suits_interleaving>},
     {"use_shuffle", &Policy::use_shuffle, 0, 1, always<0, 1>},
     {"max_registers", &Policy::max_registers, 0, 255, OFFERS(suits_interleaving(group) ? Values{0, 128, 168} : Values{0})},
+    {"start_early", &Policy::start_early, 0, 1, OFFERS(off_or_on(suits_early_start(group, job)))},
     {"fused_levels", &Policy::fused_levels, 1, 32, nullptr},
     {"inline_stages", &Policy::inline_stages, 0, 1, nullptr},
 }};

@@ -4,21 +4,29 @@
 
 #include "base/error.hpp"
 #include "stencil/lower/channels.hpp"
+#include "stencil/lower/copies.hpp"
 #include "stencil/lower/grid.hpp"
 #include "stencil/lower/inline_stages.hpp"
 
 namespace stenciltune::core {
 
-Pipeline::Pipeline(Stencil stencil) : stencil_(std::move(stencil)) {
+Pipeline::Pipeline(Stencil stencil)
+    : stencil_(std::move(stencil)), handed_on_(inputs_handed_on(stencil_)) {
   const auto resolved = with_channels_resolved(stencil_);
   add_form(resolved);
   if (const auto inlined = with_stages_inlined(resolved)) add_form(*inlined);
 }
 
-void Pipeline::add_form(const Stencil& stencil) {
+void Pipeline::add_form(Stencil stencil) {
+  auto& form = forms_.emplace_back();
+  form.kept_stages = stages_kept_in_outputs(stencil);
+  for (std::size_t i = 0; i < stencil.outputs.size(); ++i) {
+    auto& output = stencil.outputs[i];
+    const bool serves_no_step = stencil.has_feeds() && !output.feeds && !output.is_reduction();
+    output.is_optional = serves_no_step || handed_on_[i] >= 0 || form.kept_stages[i] >= 0;
+  }
   const auto levels = split_into_levels(stencil);
   const auto count = static_cast<int>(levels.size());
-  auto& form = forms_.emplace_back();
   form.first_output = stencil.readable_images();
   form.last_readers.resize(form.first_output + stencil.outputs.size(), count);
   for (int level = 0; level < count; ++level) {
@@ -57,6 +65,12 @@ void Pipeline::make_room_for_stages(const Stencil& stencil, const std::vector<Le
       stage_images_.push_back({.scale = scale});
   }
   for (auto& room : stage_images_) room.element_bytes = pixel_bytes[room.scale];
+}
+
+int Pipeline::home_of(int form, int stage) const {
+  const auto& stages = forms_[form].kept_stages;
+  const auto found = std::ranges::find(stages, stage);
+  return found == stages.end() ? -1 : static_cast<int>(found - stages.begin());
 }
 
 const Group& Pipeline::group(int form, int first_level, int count) const {

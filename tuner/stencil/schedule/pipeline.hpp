@@ -30,6 +30,11 @@ class Pipeline {
   }
   int first_output(int form) const { return forms_[form].first_output; }
 
+  /// The input that is handed on in place of an output between passes of one step, or -1.
+  int input_handed_on(int output) const { return handed_on_[output]; }
+  /// The output that a stage lies in where it is stored, or -1.
+  int home_of(int form, int stage) const;
+
   /// Room for the images between the kernels of any cut. Each serves the stages of its scale.
   const std::vector<host::ImageShape>& stage_images() const { return stage_images_; }
   /// Launches of each kernel in a pass.
@@ -40,12 +45,14 @@ class Pipeline {
     std::vector<std::unique_ptr<const Group>> levels;
     std::vector<int> last_readers;
     int first_output;
+    std::vector<int> kept_stages;  ///< By output.
   };
-  void add_form(const Stencil& stencil);
+  void add_form(Stencil stencil);
   void make_room_for_stages(const Stencil& stencil, const std::vector<Level>& levels,
                             const Form& form);
 
   Stencil stencil_;
+  std::vector<int> handed_on_;
   std::deque<Form> forms_;
   std::vector<host::ImageShape> stage_images_;
   mutable std::mutex mutex_;

@@ -31,6 +31,7 @@ struct Policy {
   int interleave = 0;
   int use_shuffle = 0;
   int max_registers = 0;
+  int start_early = 0;
   int fused_levels = 1;
   int inline_stages = 0;
 

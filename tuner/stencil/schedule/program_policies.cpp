@@ -6,8 +6,8 @@
 
 #include <cmath>
 #include "stencil/schedule/cost_model.hpp"
+#include "stencil/schedule/parameters.hpp"
 #include "stencil/schedule/rules_of_thumb.hpp"
-#include "stencil/schedule/starting_points.hpp"
 #include "stencil/schedule/tiling.hpp"
 
 namespace stenciltune::core {
@@ -26,6 +26,7 @@ Policy streaming_policy(const Group& group, const Job& job) {
           .prefetch = usual_prefetch(group),
           .queued_tiles = 2,
           .interleave = suits_interleaving(group) ? 1 : 0,
+          .start_early = suits_early_start(group, job) ? 1 : 0,
           .fused_levels = group.level_count()};
 }
 
@@ -46,12 +47,17 @@ std::vector<Policy> candidates_for(const Group& group, const Job& job) {
     return is_offered ? std::vector{0, 1} : std::vector{0};
   };
   const int widest = full_width_tile(group.stencil, suits_split_channels(group));
-  std::vector<int> steps{1, 2, 4};
+  const bool is_3d = group.stencil.dimensions == 3;
+  auto steps = is_3d ? std::vector{1, 2, 3, 4, 6} : std::vector{1, 2, 4};
   std::erase_if(steps, [&](int count) { return count > (group.can_fuse_steps() ? job.steps : 1); });
   std::vector policies{streaming_policy(group, job)};
   vary(policies, &Policy::tile_size_x, {widest, divide_up(widest, 2), divide_up(widest, 4)});
-  vary(policies, &Policy::tile_size_y,
-       group.stencil.dimensions == 3 ? std::vector{1, 2, 4} : std::vector{1, 2, 4, 8});
+  if (is_3d && (group.level_count() > 1 || steps.size() > 1)) {
+    vary(policies, &Policy::tile_size_y, {1, 2, 3, 4, 5, 6, 8});
+    vary(policies, &Policy::block_size_y, {8, 12, 16});
+  } else {
+    vary(policies, &Policy::tile_size_y, is_3d ? std::vector{1, 2, 4} : std::vector{1, 2, 4, 8});
+  }
   vary(policies, &Policy::share_partials, if_offered(suits_shared_partials(group)));
   vary(policies, &Policy::pack_lanes, if_offered(suits_packed_lanes(group)));
   vary(policies, &Policy::fused_steps, steps);
@@ -61,9 +67,15 @@ std::vector<Policy> candidates_for(const Group& group, const Job& job) {
 /// A queue that takes more shared memory leaves a multiprocessor too few warps.
 Policy fitted_with_short_queue(const Group& group, Policy wished, const Gpu& gpu, const Job& job) {
   constexpr int warps_a_multiprocessor = 12;
-  const auto most_bytes = std::int64_t{gpu.shared_bytes_per_block} * wished.threads() / warp_size /
-                          warps_a_multiprocessor;
   auto policy = fit(group, wished, job);
+  const int warps = policy.threads() / warp_size;
+  // Blocks that exchange rows take so many registers that one or two fill it anyway.
+  const int resident =
+      tiling_of(group, policy).exchanges_rows()
+          ? warps * std::max(1, static_cast<int>(2048 / likely_registers(group, policy)) / warps)
+          : warps_a_multiprocessor;
+  const auto most_bytes =
+      std::int64_t{gpu.shared_bytes_per_block} * warps / std::max(warps, resident);
   while (policy.queued_tiles > 0 && shared_bytes_of(group, policy) > most_bytes) {
     --wished.queued_tiles;
     policy = fit(group, wished, job);
@@ -73,8 +85,13 @@ Policy fitted_with_short_queue(const Group& group, Policy wished, const Gpu& gpu
 
 std::pair<double, Policy> with_best_strip(const Group& group, Policy policy, const Job& job) {
   std::pair best{HUGE_VAL, policy};
-  for (policy.strip_length = 16; policy.strip_length <= 256; policy.strip_length *= 2)
-    best = std::min(best, {estimated_time({&group, policy}, job), policy});
+  // The few blocks that exchange rows have to come out as whole waves, so every length counts.
+  const bool takes_any = tiling_of(group, policy).exchanges_rows() || is_brief(group, job);
+  for (const int length : takes_any ? policy_field("strip_length").offered(group, job)
+                                    : std::vector{16, 32, 64, 128, 256}) {
+    policy.strip_length = length;
+    if (length > 0) best = std::min(best, {estimated_time({&group, policy}, job), policy});
+  }
   return best;
 }
 
@@ -91,8 +108,7 @@ std::vector<Policy> ranked_policies(const Group& group, const Gpu& gpu, const Jo
   std::vector<Policy> policies;
   policies.reserve(ranked.size());
   for (const auto& [time, policy] : ranked) policies.push_back(policy);
-  return policies.empty() && group.level_count() == 1 ? starting_policies(group, gpu, job)
-                                                      : policies;
+  return policies;
 }
 
 }  // namespace stenciltune::core

@@ -5,7 +5,7 @@
 namespace stenciltune::core {
 
 /// Policies for one group of a program, which stream, in the cost model's order. Each fits the GPU
-/// and the job. Only a group of several levels can have none.
+/// and the job. There may be none.
 std::vector<Policy> ranked_policies(const Group& group, const Gpu& gpu, const Job& job);
 
 }  // namespace stenciltune::core

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "problem/problem.hpp"
-
 namespace stenciltune::core {
 
 int usual_prefetch(const Group& group) { return group.stencil.dimensions == 3 ? 2 : 8; }
@@ -35,6 +33,20 @@ double columns_of(const Stencil& stencil, const Size& job) {
   return static_cast<double>(cell_count(stencil.grid_size(job))) * stencil.channels;
 }
 
+double bytes_of_pass(const Group& group, const Job& job) {
+  const auto& stencil = group.stencil;
+  return (bytes_a_column(stencil.inputs) + bytes_a_column(stencil.outputs)) *
+         columns_of(stencil, job.size);
+}
+
+bool is_brief(const Group& group, const Job& job) {
+  return job.steps > 1 && bytes_of_pass(group, job) < 5e6;
+}
+
+bool suits_early_start(const Group& group, const Job& job) {
+  return (job.steps > 1 || !group.is_whole) && bytes_of_pass(group, job) < 1e8;
+}
+
 bool suits_interleaving(const Group& group) { return group.shared.real_operations >= 40; }
 
 bool suits_late_halos(const Group& group) {
@@ -48,7 +60,9 @@ bool suits_two_stages(const Group& group) {
 
 bool is_modest(const Group& group, const Policy& policy) {
   const auto demand = demand_of(group, policy);
-  return demand.registers <= 230 && demand.operations <= 4000 &&
+  // Warps that exchange rows have to fit one multiprocessor together.
+  const int threads = tiling_of(group, policy).exchanges_rows() ? policy.threads() : 1;
+  return demand.registers <= std::min(255, 65536 / threads) - 25 && demand.operations <= 4000 &&
          demand.unrolled_operations <= 20'000;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "problem/problem.hpp"
 #include "stencil/schedule/demand.hpp"
 
 namespace stenciltune::core {
@@ -21,6 +22,11 @@ bool suits_late_halos(const Group& group);
 /// Whether it is tall and separable enough for its rows to be computed apart.
 bool suits_two_stages(const Group& group);
 
+/// Whether a pass is so short that its launch, and the length of a thread's walk, set its time.
+bool is_brief(const Group& group, const Job& job);
+/// Whether it follows another launch of the job, and is short enough for the gap to matter.
+bool suits_early_start(const Group& group, const Job& job);
+
 int usual_prefetch(const Group& group);
 int narrowest_element(const std::vector<ImageSpec>& images);
 /// The `tile_size_x` at which the narrowest image's run is one full-width access.
@@ -30,5 +36,6 @@ int full_width_tile(const Stencil& stencil, bool split_channels);
 int bytes_a_column(const std::vector<ImageSpec>& images);
 /// Those of a kernel's whole grid.
 double columns_of(const Stencil& stencil, const Size& job);
+double bytes_of_pass(const Group& group, const Job& job);
 
 }  // namespace stenciltune::core

@@ -11,7 +11,9 @@ namespace {
 constexpr std::string_view group_prefix = "group";
 
 bool has_users_image(const Pipeline& pipeline, int form, const Group& group) {
-  const auto is_users = [&](int image) { return !pipeline.is_stage(form, image); };
+  const auto is_users = [&](int image) {
+    return !pipeline.is_stage(form, image) || pipeline.home_of(form, image) >= 0;
+  };
   return std::any_of(group.sources.begin(), group.sources.end(), is_users) ||
          std::any_of(group.results.begin(), group.results.end(), is_users);
 }

@@ -46,8 +46,11 @@ class PlanRun {
   }
 
   void run(const Group& group, const host::KernelPlan& kernel, int plane) {
+    std::map<std::size_t, Pixels> unwanted;
     const auto image = [&](std::size_t slot) {
-      return &images_[{kernel.images.at(slot).set, kernel.images.at(slot).index}];
+      const auto& used = kernel.images.at(slot);
+      return used.stored == host::Stored::never ? &unwanted[slot]
+                                                : &images_[{used.set, used.index}];
     };
     const auto loaded = group.stencil.inputs.size();
     std::map<int, Pixels> filled;

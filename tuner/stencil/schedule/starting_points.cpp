@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "stencil/schedule/program_policies.hpp"
 #include "stencil/schedule/rules_of_thumb.hpp"
 
 namespace stenciltune::core {
@@ -30,7 +31,12 @@ class Families {
       families.insert(leads ? families.begin() : families.end(), family);
     };
     add(stars(), is_3d_ && depth_ > 4);
-    add(fused_steps(), !is_3d_ && job_.steps >= 4 && (!sharing_saves_ || !mends_slices()));
+    if (is_3d_) {
+      const auto [family, leads] = fused_steps_in_3d();
+      add(family, leads);
+    } else {
+      add(fused_steps(), job_.steps >= 4 && (!sharing_saves_ || !mends_slices()));
+    }
     Policies all;
     for (const auto& family : families) all.insert(all.end(), family.begin(), family.end());
     all = usable(all);
@@ -62,10 +68,6 @@ class Families {
     policy.fused_steps = steps;
     // Words that are loaded whole need no realigning, which takes registers and a lane.
     policy.realign = job_.alignment < 4 ? 1 : 0;
-    if (is_3d_) {
-      policy.block_size_x = warp_size;
-      policy.block_size_y = 8;
-    }
     return policy;
   }
 
@@ -130,15 +132,28 @@ class Families {
   Policies fused_steps() const {
     Policies all;
     for (const int share : {sharing_saves_ ? 1 : 0, sharing_saves_ ? 0 : 1}) {
-      for (const int steps : job_.steps >= 4 && !is_3d_ ? std::vector{8, 4} : std::vector{2}) {
+      for (const int steps : job_.steps >= 4 ? std::vector{8, 4} : std::vector{2}) {
         for (const int columns : {std::max(full_tile_ / 2, 2), full_tile_}) {
-          const auto policy = fused(wide(share, columns), std::min(8, 2 * steps), steps);
+          const auto policy = fused(wide(share, columns),
+                                    is_brief(group_, job_) ? 4 : std::min(8, 2 * steps), steps);
           if (job_.steps >= steps && fit(group_, policy, job_).fused_steps == steps)
             all.push_back(policy);
         }
       }
     }
     return all;
+  }
+
+  /// Their overlap can cost more than they save, so the cost model picks them and says if they
+  /// lead.
+  std::pair<Policies, bool> fused_steps_in_3d() const {
+    constexpr std::size_t most = 12;
+    if (job_.steps == 1 || !group_.can_fuse_steps()) return {};
+    auto all = ranked_policies(group_, gpu_, job_);
+    const bool leads = !all.empty() && all.front().fused_steps > 1;
+    std::erase_if(all, [](const Policy& policy) { return policy.fused_steps == 1; });
+    all.resize(std::min(all.size(), leads ? most : most / 4));
+    return {all, leads};
   }
 
   Policy shared_tile(int rows) const {
@@ -170,7 +185,9 @@ class Families {
     const auto rows = cell_count(group_.stencil.grid_size(job_.size)) * group_.stencil.channels /
                       (std::int64_t{tiling.run} * tiling.across);
     const int enough = 16 * std::max(1, group_.windows(policy).warm_up * policy.fused_steps);
-    int length = 16;
+    // Where a pass is brief, a warp for each scheduler is plenty, and a shorter walk ends sooner.
+    int length = is_brief(group_, job_) ? 1 : 16;
+    while (length < 16 && rows / length > 4L * warp_size * gpu_.multiprocessors) length *= 2;
     while (length < std::min(256, enough) &&
            rows / (2L * length) >= threads_a_multiprocessor * gpu_.multiprocessors)
       length *= 2;
@@ -182,8 +199,10 @@ class Families {
     Policies policies;
     for (auto policy : candidates) {
       policy.interleave = suits_interleaving(group_) ? 1 : 0;
+      policy.start_early = suits_early_start(group_, job_) ? 1 : 0;
       policy = fit(group_, policy, job_);
-      if (policy.strip_length > 0) policy.strip_length = strip_length_for(policy);
+      if (policy.strip_length > 0 && !tiling_of(group_, policy).exchanges_rows())
+        policy.strip_length = strip_length_for(policy);
       if (is_modest(group_, policy) && obstacle_to(group_, policy, gpu_).empty() &&
           std::count(policies.begin(), policies.end(), policy) == 0)
         policies.push_back(policy);

@@ -8,12 +8,20 @@ namespace stenciltune::core {
 namespace {
 
 /// Fused levels leave the ends of a warp, and the sides of a block, with stale values.
-void add_overlap(Tiling& tiling, const Stencil& stencil, const Fusion& fusion, int steps) {
-  const auto across = stencil.across_axis();
+void add_overlap(Tiling& tiling, const Group& group, const Policy& policy) {
+  const auto& stencil = group.stencil;
+  const auto& fusion = group.fusion(policy);
+  const int steps = policy.fused_steps;
   tiling.lanes_before += divide_up(steps * fusion.stale_before[0] * stencil.channels, tiling.run);
   tiling.lanes_after = divide_up(steps * fusion.stale_after[0] * stencil.channels, tiling.run);
-  tiling.warps_before = divide_up(steps * fusion.stale_before[across], tiling.across);
-  tiling.warps_after = divide_up(steps * fusion.stale_after[across], tiling.across);
+  // The first step loads its inputs with the rows beside them.
+  const auto& first = group.fusion({.share_partials = policy.share_partials});
+  const auto across = stencil.across_axis();
+  tiling.rows_before = first.stale_before[across] + (steps - 1) * fusion.stale_before[across];
+  tiling.rows_after = first.stale_after[across] + (steps - 1) * fusion.stale_after[across];
+  if (!tiling.exchanges_rows()) return;  // In 2D, a row has too many warps for its ends to matter.
+  tiling.keeps_edge_lanes = stencil.is_interior[0] && policy.realign == 0;
+  tiling.keeps_edge_rows = !group.wraps(across);
 }
 
 kernel::Position cells_of_block(const Policy& policy, const Tiling& tiling) {
@@ -77,7 +85,7 @@ Tiling tiling_of(const Group& group, const Policy& policy) {
                 .block_across = is_3d ? policy.block_size_y : policy.block_size_z,
                 .block_along = is_3d ? policy.block_size_z : policy.block_size_y,
                 .lanes_before = policy.realign};
-  if (group.fuses(policy)) add_overlap(tiling, stencil, group.fusion(policy), policy.fused_steps);
+  if (group.fuses(policy)) add_overlap(tiling, group, policy);
   return tiling;
 }
 
@@ -97,16 +105,17 @@ int access_bytes(const ImageSpec& image, int run, int wanted) {
 std::int64_t exchange_bytes_of(const Group& group, const Policy& policy) {
   const auto tiling = tiling_of(group, policy);
   const auto& reads = group.windows(policy).reads;
-  const auto across = group.stencil.across_axis();
-  std::int64_t total = 0;
+  std::int64_t a_tile = 0;
   for (int i = 0; tiling.exchanges_rows() && i < std::ssize(reads); ++i) {
-    if (reads[i].low[across] == reads[i].high[across]) continue;
-    total += times_computed(group, i, policy.fused_steps) *
-             kernel::exchange_bytes(
-                 cells_of_block(policy, tiling),
-                 size_of(group.held_type(i, policy)) * group.image_of(i).sampling.elements);
+    auto cells = cells_of_block(policy, tiling);
+    cells.across =
+        tiling.block_across *
+        kernel::rim_rows(tiling.across, on_template_axes(group.stencil, reads[i]).across);
+    a_tile += times_computed(group, i, policy.fused_steps) *
+              kernel::exchange_bytes(
+                  cells, size_of(group.held_type(i, policy)) * group.image_of(i).sampling.elements);
   }
-  return total;
+  return 2 * a_tile;
 }
 
 std::int64_t shared_bytes_of(const Group& group, const Policy& policy) {

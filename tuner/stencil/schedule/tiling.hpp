@@ -17,12 +17,18 @@ struct Tiling {
   int block_along;
   int lanes_before = 0;  ///< At the start of a warp, that compute only for their neighbours.
   int lanes_after = 0;
-  int warps_before = 0;  ///< Likewise, across a block.
-  int warps_after = 0;
+  int rows_before = 0;  ///< Likewise, across a block.
+  int rows_after = 0;
+  /// Whether those are right, and so are owned, where they lie at an edge of the image.
+  bool keeps_edge_lanes = false;
+  bool keeps_edge_rows = false;
 
   int owning_lanes() const { return warp_size - lanes_before - lanes_after; }
-  int owning_across() const { return block_across - warps_before - warps_after; }
-  bool exchanges_rows() const { return warps_before + warps_after > 0; }
+  int owned_rows() const { return block_across * across - rows_before - rows_after; }
+  /// What the warps of a row, and the blocks across, own beyond that between them.
+  int edge_lanes() const { return keeps_edge_lanes ? lanes_before + lanes_after : 0; }
+  int edge_rows() const { return keeps_edge_rows ? rows_before + rows_after : 0; }
+  bool exchanges_rows() const { return rows_before + rows_after > 0; }
 };
 
 Tiling tiling_of(const Group& group, const Policy& policy);
