@@ -106,8 +106,8 @@ ST_FUNCTION int map_index(int index, int count) {
     const int period = low == Border::wrap      ? count
                        : low == Border::reflect ? 2 * count
                                                 : 2 * count - 2;
-    index %= period;
-    if (index < 0) index += period;
+    ST_ROLLED  // It seldom turns twice, and is far less code than a division.
+        while (!is_inside(index, period)) index += index < 0 ? period : -period;
     return index < count ? index : period - index - (low == Border::reflect ? 1 : 0);
   } else {
     if constexpr (mirrors(low) || mirrors(high)) index = reflected<low, high>(index, count);

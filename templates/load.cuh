@@ -58,38 +58,52 @@ struct RowLoader {
     if constexpr (realigns) {
       load_realigned(runs);
     } else {
-      load_aligned(runs, [](int) { return true; });
+      load_aligned(
+          runs, [](int) { return true; }, [](int) { return true; });
     }
   }
 
+  /// Constants are set first, since to change a loaded word means to wait for it.
   ST_FUNCTION void load_at_edge() const {
     const char* runs[count];
+    bool is_loaded[count];
     ST_UNROLL
     for (int row = 0; row < count; ++row) {
       runs[row] = settled(edges.mapped_row(image, across(row), along(row)) +
                           static_cast<int64>(first.column) * element_bytes);
-      rows[row] = {};
+      is_loaded[row] = !edges.row_is_constant(across(row), along(row));
+      rows[row].fill(border_bits);
     }
     if constexpr (realigns) {
       // Past the ends of a dense image's inner rows lie its own bytes, which may be read.
       const bool loads = span_is_inside(is_dense() && rows_are_inside(1) ? edges.extent.column : 0);
       if (loads) load_realigned(runs);
-      gather(runs, [&](int word) { return !loads || !is_in_row(word, 1); });
+      gather(runs, is_loaded, [&](int word) { return !loads || !is_in_row(word, 1); });
+      ST_UNROLL
+      for (int row = 0; row < count; ++row) {
+        if (!is_loaded[row]) rows[row].fill(border_bits);
+      }
     } else {
       const auto fits = [&](int word) {
         return is_in_row(R::access_start(word), R::access_words(word));
       };
-      load_aligned(runs, [&](int word) { return !is_single(word) && fits(word); });
-      load_singles(runs);
-      gather(runs, [&](int word) { return !is_single(word) && !fits(word); });
+      load_aligned(
+          runs, [&](int word) { return !is_single(word) && fits(word); },
+          [&](int row) { return is_loaded[row]; });
+      load_singles(runs, is_loaded);
+      const auto is_missing = [&](int word) {
+        return !is_single(word) && !fits(word) && !is_constant(word);
+      };
+      bool any_is_missing = false;
+      for_each_access<R>([&](auto, int word) { any_is_missing |= is_missing(word); });
+      if (any_is_missing) gather(runs, is_loaded, is_missing);
     }
-    fill_constant_rows();
   }
 
   /// An element that is loaded by itself goes straight through the border, and needs no repair.
   static ST_CONSTEXPR bool is_single(int word) { return R::per_word * R::access_words(word) == 1; }
 
-  ST_FUNCTION void load_singles(const char* const* runs) const {
+  ST_FUNCTION void load_singles(const char* const* runs, const bool* is_loaded) const {
     ST_UNROLL
     for (int word = 0; word < R::word_count; ++word) {
       if (!is_single(word) || !wants(word)) continue;
@@ -98,19 +112,20 @@ struct RowLoader {
           static_cast<int64>(edges.mapped_column(column) - first.column) * element_bytes;
       ST_UNROLL
       for (int row = 0; row < count; ++row) {
-        rows[row].words[word] = border_bits;
-        if (!edges.column_is_constant(column))
+        if (is_loaded[row] && !edges.column_is_constant(column))
           load_words<element_bytes>(rows[row].words + word, runs[row] + offset);
       }
     }
   }
 
-  template <class Test>
-  ST_FUNCTION void load_aligned(const char* const* runs, const Test& fits) const {
+  template <class WordTest, class RowTest>
+  ST_FUNCTION void load_aligned(const char* const* runs, const WordTest& fits,
+                                const RowTest& is_loaded) const {
     for_each_access<R>([&](auto bytes, int word) {
       if (!wants(word) || !fits(word)) return;
       ST_UNROLL
       for (int row = 0; row < count; ++row) {
+        if (!is_loaded(row)) continue;
         load_words<decltype(bytes)::value>(rows[row].words + word,
                                            runs[row] + R::column_of(word) * element_bytes);
       }
@@ -179,10 +194,21 @@ struct RowLoader {
            first.column + R::column_of(word + words) <= edges.extent.column;
   }
 
+  /// Of the whole access that holds `word`.
+  ST_FUNCTION bool is_constant(int word) const {
+    constexpr Sides sides = Stencil::inputs[input].borders.column;
+    const int column = first.column + R::column_of(R::access_start(word));
+    if constexpr (sides.low == Border::constant && sides.high == Border::constant)
+      return !is_inside(column, edges.extent.column);
+    if constexpr (sides.low == Border::constant) return column < 0;
+    return sides.high == Border::constant && column >= edges.extent.column;
+  }
+
   /// Builds the words that `is_missing` names, an element at a time, through the border. Only
   /// threads at an edge come here, so the loop within a word stays rolled to keep the code small.
   template <class Test>
-  ST_FUNCTION void gather(const char* const* runs, const Test& is_missing) const {
+  ST_FUNCTION void gather(const char* const* runs, const bool* is_loaded,
+                          const Test& is_missing) const {
     ST_UNROLL
     for (int word = 0; word < R::word_count; ++word) {
       const int start = R::column_of(word);
@@ -200,18 +226,11 @@ struct RowLoader {
         ST_UNROLL
         for (int row = 0; row < count; ++row) {
           Word element = border_bits;
-          if (!edges.column_is_constant(column))
+          if (is_loaded[row] && !edges.column_is_constant(column))
             load_words<element_bytes>(&element, runs[row] + offset);
           rows[row].words[word] |= element << (8 * element_bytes * i);
         }
       }
-    }
-  }
-
-  ST_FUNCTION void fill_constant_rows() const {
-    ST_UNROLL
-    for (int row = 0; row < count; ++row) {
-      if (edges.row_is_constant(across(row), along(row))) rows[row].fill(border_bits);
     }
   }
 };

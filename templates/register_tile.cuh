@@ -24,9 +24,13 @@ template <class Stencil, class Policy>
 ST_FUNCTION void stream_tiles(const Launch<Stencil>& launch, Totals<Stencil, 1>& totals,
                               const Strip& strip) {
   Tile<Stencil, Policy, Policy::along> tile{};
-  Position at{strip.column, strip.across, strip.along.first - Stencil::warm_up};
+  // A star with late halos has a long history in few windows, and nothing to carry.
+  constexpr bool warms_up = Stencil::window_count == Stencil::input_count;
+  Position at{strip.column, strip.across, strip.along.first - (warms_up ? Stencil::warm_up : 0)};
   Feed<Stencil, Policy> feed{launch, strip.along.last + 1};
   feed.start(at);
+  if constexpr (!warms_up)
+    tile.windows.for_each([&](auto& window) { window.load_history(launch, at); });
   ST_ROLLED
   for (; at.along <= strip.along.last; at.along += Policy::along) {
     feed.fill(tile.windows, at);

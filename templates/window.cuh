@@ -52,6 +52,16 @@ struct Window {
     }
   }
 
+  /// Loads the history of the tile at `at`.
+  ST_FUNCTION void load_history(const Launch<Stencil>& launch, Position at) {
+    if constexpr (history > 0) {
+      Window<Stencil, Policy, input, history> past;
+      past.load(launch, {at.column, at.across, at.along - history});
+      ST_UNROLL
+      for (int i = 0; i < past.new_rows; ++i) rows[i] = past.newest()[i];
+    }
+  }
+
   /// Calls `work` with each row that is read from other columns.
   template <class Work>
   ST_FUNCTION void for_each_halo_row(const Work& work) {

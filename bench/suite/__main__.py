@@ -47,7 +47,9 @@ def measure(row: Row, peers: list[str], budget: str) -> dict[str, Any]:
 def solver_cells_of(result: dict[str, Any]) -> list[str]:
     """Times are for one step, and so is the floor."""
     a_step = (result[key] / result["steps"] for key in ("time_us", "plain_us"))
-    times = [f"{time:,.2f}" if time < 10 else f"{time:,.0f}" for time in (result["floor_us"], *a_step)]
+    times = [
+        f"{time:,.2f}" if time < 10 else f"{time:,.0f}" for time in (result["floor_us"], *a_step)
+    ]
     return [result["name"], result["size"], *times, f"{result['gigacells_per_second']:.0f}"]
 
 
@@ -85,7 +87,9 @@ def main() -> None:
     for row in (row for row in rows if not options.names or row.name in options.names):
         with stream:  # Not `use`, which CuPy forgets after its own `with`.
             results.append(measure(row, peers, options.budget))
-        print_line(*(solver_cells_of(results[-1]) if options.solvers else cells_of(results[-1], others)))
+        print_line(
+            *(solver_cells_of(results[-1]) if options.solvers else cells_of(results[-1], others))
+        )
         if options.output:
             options.output.write_text(json.dumps({"gpu": gpu, "rows": results}, indent=1) + "\n")
         cp.get_default_memory_pool().free_all_blocks()

@@ -124,6 +124,35 @@ TEST(Property, WarpsExchangeRowsOnTheEmulator) {
   });
 }
 
+TEST(Property, FusedStepsIn3DAreRightAcrossBlocksAtEveryBorder) {
+  const std::array borders{"interior", "constant", "replicate", "reflect", "reflect101", "wrap"};
+  parallel_for(2 * borders.size(), [&](std::size_t i) {
+    // A star has its rows a tile ahead, and a box does not.
+    const auto* corner = i % 2 == 0 ? "a(0, 2, 0)" : "a(1, -1, 1)";
+    const StencilProblem problem(stencil_config(fmt::format(
+        R"json("Inputs": [{{"Name": "a", "Type": "int32"}}], "Border": "{}", "Outputs": [{{"Name": "b",
+        "Type": "int32", "Feeds": "a", "Expression": "(a(-1, 0, 0) + 3 * a(1, 0, 0) + 5 * a(0, -1, 0) + 7 * a(0, 0, -1) + a(0, 0, 1) - {}) & 1023"}}])json",
+        borders[i / 2], corner)));
+    const Policy policy{.block_size_y = 4,
+                        .load_bytes = 4,
+                        .store_bytes = 4,
+                        .tile_size_y = 3,
+                        .fused_steps = 3,
+                        .strip_length = 4,
+                        .queued_tiles = 1};
+    Emulator emulator({.sanitize = false});
+    for (const Size size : {Size{58, 18, 6}, Size{33, 25, 2}, Size{3, 1, 5}}) {
+      const Job job{size, 4};
+      ASSERT_EQ(problem.steps_at_once(to_configuration(policy), job), 3);
+      EXPECT_EQ(
+          emulator.validate(problem.program(to_configuration(policy), job), problem.workload(job))
+              .reason,
+          "")
+          << borders[i / 2] << corner;
+    }
+  });
+}
+
 TEST(Property, CopiesAreLeftOutOnTheEmulator) {
   expect_right_where([](const Group& group, const Policy&) {
     return std::ranges::any_of(group.stencil.outputs, [](const ImageSpec& output) {

@@ -20,11 +20,10 @@ namespace {
 /// A multiple of each number of fused steps that is likely to win.
 int steps_to_search_on(const Pipeline& pipeline, const Job& job) {
   constexpr double bytes_of_a_slow_step = 5e8;
-  constexpr std::size_t many_images = 10;
   const auto& last = pipeline.group(0, pipeline.level_count(0) - 1, 1);
   if (is_brief(last, job)) return 96;
   if (bytes_of_pass(last, job) < bytes_of_a_slow_step) return 24;
-  if (last.stencil.inputs.size() + last.stencil.outputs.size() >= many_images) return 4;
+  if (has_many_fields(last)) return 4;
   return last.stencil.dimensions == 3 ? 12 : 24;
 }
 

@@ -11,6 +11,7 @@ namespace {
 /// change.
 // clang-format off
 const std::map<std::string, std::pair<std::string, std::string>> identities_and_outputs{
+    {"acoustic8", {"de0057424346f495", "ac7526159e4719bd"}},
     {"bilateral5", {"94f9713e78a6a463", "77eacd874a31fde4"}},
     {"box27", {"f60abcabd5ad43ff", "1a73230d167f815d"}},
     {"box5", {"e6682fbed42e6622", "02c35cb701d6a873"}},
@@ -22,6 +23,7 @@ const std::map<std::string, std::pair<std::string, std::string>> identities_and_
     {"demosaic", {"7ee12ef21398aaad", "bca0d4fb76717288"}},
     {"dilate5", {"7de15cdf8379ee4a", "9ef0a7218de3c82d"}},
     {"erode3", {"c6307c98e8513351", "7da451183152d18f"}},
+    {"fdtd3d", {"9167999b0557c1fd", "8e762dd2db2d5ecc"}},
     {"gaussian3", {"f3763253ead3f330", "43ac2c6604ec264f"}},
     {"gaussian3_rgb", {"a4278784ab5638c5", "d638f61c383db82b"}},
     {"gaussian3_rgbx", {"184480d086506015", "b57116b87caae572"}},
@@ -31,9 +33,13 @@ const std::map<std::string, std::pair<std::string, std::string>> identities_and_
     {"harris", {"eb8db91b1c26dcc8", "3ed0e035d2b09316"}},
     {"heat3d", {"666981f166b95234", "d76d68e2cf8a557d"}},
     {"j2d5pt", {"c55a929e2a06fa3d", "b97de27e7b43b96f"}},
+    {"j3d27pt", {"74c905a77d1a3919", "86ab179e43f24561"}},
+    {"j3d7pt", {"9a9511ef3e328f41", "8ca4eec0a7f68963"}},
+    {"j3d7pt_float", {"1d1ccf4e06314a6b", "b3d356094bd6af48"}},
     {"jacobi", {"6ec5f712b95b8d2f", "e2e3f2998df511d0"}},
     {"jacobi1000", {"6ec5f712b95b8d2f", "7dcffa6ba60cac30"}},
     {"laplacian", {"9f3a99c27464f653", "28234cefee0007ef"}},
+    {"lbm_d3q19", {"c3d22712d0c559c1", "03fe9efb41cc7626"}},
     {"life", {"4bba6625abbed418", "5d7cfbf3b141fc87"}},
     {"median3", {"7a3776d40c11b327", "d3cf6028dac92ed1"}},
     {"median5", {"8398448a6ca7a4d2", "b88f4842c807c6e2"}},

@@ -97,7 +97,8 @@ double estimated_time(const ScheduledGroup& kernel, const Job& job) {
   const auto& [group, policy] = kernel;
   const auto tiling = tiling_of(*group, policy);
   const int walk = policy.strip_length > 0 ? policy.strip_length : tiling.along;
-  const int warm_up = policy.use_registers == 0 ? 0 : group->windows(policy).warm_up;
+  const int warm_up =
+      policy.use_registers == 0 || policy.late_halos != 0 ? 0 : group->windows(policy).warm_up;
   const double tiles = divide_up(walk + warm_up * policy.fused_steps, tiling.along);
   const double warps = warps_of(group->stencil, tiling, walk, job);
 
@@ -113,8 +114,8 @@ double estimated_time(const ScheduledGroup& kernel, const Job& job) {
   const double computing =
       slots * tiles * cost_of_tile(*group, policy, tiling) * slowdown / warp_costs_a_microsecond;
   const double moving = bytes_of_pass(*group, job) / bytes_a_microsecond * (1 + 0.4 * wave / warps);
-  return (launch_microseconds + std::cbrt(std::pow(computing, 3) + std::pow(moving, 3))) /
-         policy.fused_steps;
+  return (launch_microseconds + std::cbrt(std::pow(computing, 3) + std::pow(moving, 3))) *
+         divide_up(job.steps, policy.fused_steps) / job.steps;
 }
 
 double estimated_time(const Schedule& schedule, const Job& job) {

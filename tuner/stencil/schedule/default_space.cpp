@@ -125,7 +125,7 @@ struct Context {
   bool caps_usefully(const Group& group, const Policy& p) const {
     if (p.max_registers == 0 || any_is_listed({&Policy::max_registers})) return true;
     const double share = likely_registers(group, p) / p.max_registers;
-    return p.strip_length > 0 && share > 0.9 && share < 1.5;
+    return p.strip_length > 0 && share > (p.late_halos != 0 ? 0.7 : 0.9) && share < 1.5;
   }
 
   /// As it stands, whatever its groups' policies.

@@ -1,4 +1,5 @@
 #include "stencil/schedule/demand.hpp"
+#include "stencil/schedule/rules_of_thumb.hpp"
 
 #include <algorithm>
 
@@ -73,7 +74,11 @@ Demand demand_of(const Group& group, const Policy& policy) {
   constexpr int operations_to_restore = 16;
   const auto restored = std::ssize(group.stencil.outputs) * (policy.fused_steps - 1) * tiling.run *
                         tiling.across * tiling.along;
-  return {is_shared ? 2 * words.a_slice + cells * tiling.along : in_flight + kept,
+  // Results are stored after the last barrier, when all are there.
+  const auto waiting = tiling.exchanges_rows()
+                           ? cells * tiling.along * bytes_a_column(group.stencil.outputs) / 4
+                           : 0;
+  return {is_shared ? 2 * words.a_slice + cells * tiling.along : in_flight + kept + waiting,
           code_for(warms_up ? lowered.warm_up_operations : 0),
           std::max(code_for(warms_up ? warm_up * lowered.operations : 0),
                    operations_to_restore * restored)};

@@ -57,6 +57,11 @@ Values strip_lengths(const Group& group, const Job& job) {
   return lengths;
 }
 
+Values register_caps(const Group& group, const Job& /*job*/) {
+  if (is_3d(group) && suits_late_halos(group)) return {0, 80, 96, 128, 168};
+  return suits_interleaving(group) ? Values{0, 128, 168} : Values{0};
+}
+
 Values tile_heights(const Group& group, const Job& job) {
   if (is_3d(group))
     return exchanges_rows(group, job) ? Values{1, 2, 3, 4, 5, 6, 8} : Values{1, 2, 4};
@@ -90,7 +95,7 @@ constexpr std::array<PolicyField, 27> fields{{
     {"pack_lanes", &Policy::pack_lanes, 0, 1, where<suits_packed_lanes>},
     {"interleave", &Policy::interleave, 0, 1, where<suits_interleaving>},
     {"use_shuffle", &Policy::use_shuffle, 0, 1, always<0, 1>},
-    {"max_registers", &Policy::max_registers, 0, 255, OFFERS(suits_interleaving(group) ? Values{0, 128, 168} : Values{0})},
+    {"max_registers", &Policy::max_registers, 0, 255, register_caps},
     {"start_early", &Policy::start_early, 0, 1, OFFERS(off_or_on(suits_early_start(group, job)))},
     {"fused_levels", &Policy::fused_levels, 1, 32, nullptr},
     {"inline_stages", &Policy::inline_stages, 0, 1, nullptr},

@@ -39,6 +39,10 @@ double bytes_of_pass(const Group& group, const Job& job) {
          columns_of(stencil, job.size);
 }
 
+bool has_many_fields(const Group& group) {
+  return group.stencil.inputs.size() >= 8 && bytes_a_column(group.stencil.inputs) >= 32;
+}
+
 bool is_brief(const Group& group, const Job& job) {
   return job.steps > 1 && bytes_of_pass(group, job) < 5e6;
 }

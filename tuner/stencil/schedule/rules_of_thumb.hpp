@@ -22,6 +22,8 @@ bool suits_late_halos(const Group& group);
 /// Whether it is tall and separable enough for its rows to be computed apart.
 bool suits_two_stages(const Group& group);
 
+/// Whether one cell has so many images that its loads alone keep the memory busy.
+bool has_many_fields(const Group& group);
 /// Whether a pass is so short that its launch, and the length of a thread's walk, set its time.
 bool is_brief(const Group& group, const Job& job);
 /// Whether it follows another launch of the job, and is short enough for the gap to matter.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "stencil/schedule/cost_model.hpp"
 #include "stencil/schedule/program_policies.hpp"
 #include "stencil/schedule/rules_of_thumb.hpp"
 
@@ -30,6 +31,7 @@ class Families {
     const auto add = [&](const Policies& family, bool leads) {
       families.insert(leads ? families.begin() : families.end(), family);
     };
+    add(single_rows(), has_many_fields(group_) && depth_ <= 2);
     add(stars(), is_3d_ && depth_ > 4);
     if (is_3d_) {
       const auto [family, leads] = fused_steps_in_3d();
@@ -118,12 +120,22 @@ class Families {
     return all;
   }
 
+  Policies single_rows() const {
+    Policies all;
+    for (const int columns : has_many_fields(group_) ? std::vector{2, 1, 4} : std::vector<int>{})
+      all.push_back(wide(0, columns));
+    return all;
+  }
+
   Policies stars() const {
     auto all = suits_late_halos(group_) ? strips() : Policies{};
+    if (is_3d_) std::ranges::stable_sort(all, {}, &Policy::tile_size_y);
     for (auto& policy : all) {
       policy.block_size_x = warp_size;
-      policy.block_size_y = 4;  // Rows of one block find their halos in L1.
+      policy.block_size_y = is_3d_ ? 8 : 4;  // Rows of one block find their halos in L1.
       policy.late_halos = 1;
+      // The code for edges would take registers enough to leave room for only one block.
+      if (is_3d_ && likely_registers(group_, policy) < 128) policy.max_registers = 128;
     }
     return all;
   }
@@ -184,7 +196,9 @@ class Families {
     const auto tiling = tiling_of(group_, policy);
     const auto rows = cell_count(group_.stencil.grid_size(job_.size)) * group_.stencil.channels /
                       (std::int64_t{tiling.run} * tiling.across);
-    const int enough = 16 * std::max(1, group_.windows(policy).warm_up * policy.fused_steps);
+    // On a long walk, stars drift too far apart to find each other's rows in L2.
+    const int warm_up = is_3d_ && policy.late_halos != 0 ? 2 : group_.windows(policy).warm_up;
+    const int enough = 16 * std::max(1, warm_up * policy.fused_steps);
     // Where a pass is brief, a warp for each scheduler is plenty, and a shorter walk ends sooner.
     int length = is_brief(group_, job_) ? 1 : 16;
     while (length < 16 && rows / length > 4L * warp_size * gpu_.multiprocessors) length *= 2;
