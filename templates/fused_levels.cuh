@@ -113,19 +113,32 @@ struct FusedLevels {
   template <int input>
   ST_FUNCTION void restore(int step, Position at) {
     using R = typename Window<Stencil, Policy, input, Policy::along>::R;
+    constexpr bool has_column_margin = Stencil::borders.column.low == Border::interior;
     const Margin<Stencil> margin{launch.geometry.extent};
     const bool is_skipped = step + 1 < step_count && step < skipped_steps();
-    ST_UNROLL
-    for (int row = 0; row < Policy::along * Policy::across; ++row) {
-      const int across = row % Policy::across, along = row / Policy::across;
-      const R& before = steps[step].windows.template at<input>().row(across, along);
-      const bool row_stays = is_skipped || margin.has_row(at.across + across, at.along + along);
+    const auto for_each_row = [&](const auto& work) {
       ST_UNROLL
-      for (int i = 0; i < R::run; ++i) {
-        if (row_stays || margin.has_column(at.column + i / (R::run / Policy::run)))
-          results_for<input>(step).rows[along][across].set_element(i, before.element(i));
+      for (int row = 0; row < Policy::along * Policy::across; ++row) {
+        const int across = row % Policy::across, along = row / Policy::across;
+        work(results_for<input>(step).rows[along][across],
+             steps[step].windows.template at<input>().row(across, along), across, along);
       }
+    };
+    // Columns and rows go apart, since a test for each cell would run out of predicates.
+    ST_UNROLL
+    for (int i = 0; has_column_margin && i < R::run; ++i) {
+      const bool stays = margin.has_column(at.column + i / (R::run / Policy::run));
+      for_each_row([&](auto& result, const R& before, int, int) {
+        result.set_element(i, select(stays, before.element(i), result.element(i)));
+      });
     }
+    if (!is_skipped && !margin.has_row(at.across, at.along) &&
+        !margin.has_row(at.across + Policy::across - 1, at.along + Policy::along - 1))
+      return;
+    for_each_row([&](auto& result, const R& before, int across, int along) {
+      if (is_skipped || margin.has_row(pinned(at.across) + across, at.along + along))
+        result.take_run(before);
+    });
   }
 
   /// Makes what a step leaves of `input` the next step's newest rows.

@@ -66,7 +66,7 @@ class Measurement:
         self.traffic = sum(math.prod(shape) * cp.dtype(t).itemsize for shape, t in arrays)
         images = [
             [random_image(shape, t, row.least_real) for shape, t in arrays]
-            for _ in range(copies_for(self.traffic))
+            for _ in range(copies_for(self.traffic * described.steps))
         ]
         self.inputs = [copy[: len(described.inputs)] for copy in images]
         self.outputs = [copy[len(described.inputs) :] for copy in images]
@@ -101,7 +101,7 @@ class Measurement:
         """The time with some parameters fixed, which must not change a bit."""
         stencil, steps = self.stencil.with_settings(**settings), min(self.steps, most_steps)
         pairs = zip(self.results(stencil, steps), self.results(self.stencil, steps), strict=True)
-        if not all(cp.array_equal(*pair, equal_nan=True) for pair in pairs):
+        if not all(cp.array_equal(*pair) for pair in pairs):
             raise RuntimeError(f"the tuned kernel differs from that with {settings}")
         few = time_us(lambda i: self.launch(stencil, steps, i), len(self.inputs))
         return few * self.steps / steps

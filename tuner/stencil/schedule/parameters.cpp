@@ -2,6 +2,7 @@
 
 #include <array>
 #include <bit>
+#include <set>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -52,9 +53,13 @@ Values step_counts(const Group& group, const Job& job) {
 
 Values strip_lengths(const Group& group, const Job& job) {
   if (is_brief(group, job)) return {0, 1, 2, 4, 8, 16, 32, 64};
-  Values lengths{0, 16, 32, 48, 64, 96, 128, 192, 256, 384};
-  if (exchanges_rows(group, job)) lengths.push_back(512);
-  return lengths;
+  std::set lengths{0, 16, 32, 48, 64, 96, 128, 192, 256, 384};
+  // Few blocks exchange rows at once, so their count has to come out as whole waves.
+  const auto depth =
+      static_cast<int>(std::min<std::int64_t>(group.stencil.grid_size(job.size).depth, 65536));
+  for (int strips = 1; exchanges_rows(group, job) && strips <= 12 && depth >= 16 * strips; ++strips)
+    lengths.insert(divide_up(depth, strips));
+  return {lengths.begin(), lengths.end()};
 }
 
 Values register_caps(const Group& group, const Job& /*job*/) {

@@ -83,9 +83,10 @@ Policy fitted_with_short_queue(const Group& group, Policy wished, const Gpu& gpu
   return policy;
 }
 
+}  // namespace
+
 std::pair<double, Policy> with_best_strip(const Group& group, Policy policy, const Job& job) {
   std::pair best{HUGE_VAL, policy};
-  // The few blocks that exchange rows have to come out as whole waves, so every length counts.
   const bool takes_any = tiling_of(group, policy).exchanges_rows() || is_brief(group, job);
   for (const int length : takes_any ? policy_field("strip_length").offered(group, job)
                                     : std::vector{16, 32, 64, 128, 256}) {
@@ -94,8 +95,6 @@ std::pair<double, Policy> with_best_strip(const Group& group, Policy policy, con
   }
   return best;
 }
-
-}  // namespace
 
 std::vector<Policy> ranked_policies(const Group& group, const Gpu& gpu, const Job& job) {
   std::set<std::pair<double, Policy>> ranked;

@@ -1,6 +1,7 @@
 #include "stencil/schedule/rescale.hpp"
 
 #include <algorithm>
+#include "stencil/schedule/program_policies.hpp"
 #include "stencil/schedule/rules_of_thumb.hpp"
 
 namespace stenciltune::core {
@@ -39,6 +40,7 @@ Policy rescaled(const Group& group, Policy winner, const Job& tuned, const Job& 
                                  threads_that_fill_a_multiprocessor * gpu.multiprocessors);
   if (job.alignment == wide_alignment && tuned.alignment > wide_alignment)
     narrow(winner, job.alignment);
+  if (tiling_of(group, winner).exchanges_rows()) return with_best_strip(group, winner, job).second;
   if (winner.use_shmem == 0) spread(group, winner, job, wanted);
   return winner;
 }
