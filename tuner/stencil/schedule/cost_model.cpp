@@ -113,7 +113,14 @@ double estimated_time(const ScheduledGroup& kernel, const Job& job) {
   const double slowdown = (1 + 16 / resident) * (1 + std::max(0.0, registers - 255) / 100);
   const double computing =
       slots * tiles * cost_of_tile(*group, policy, tiling) * slowdown / warp_costs_a_microsecond;
-  const double moving = bytes_of_pass(*group, job) / bytes_a_microsecond * (1 + 0.4 * wave / warps);
+  double moving = bytes_of_pass(*group, job) / bytes_a_microsecond;
+  if (tiling.exchanges_rows()) {
+    // L2 saves about half of the reads that their overlap repeats.
+    const double columns = warps * warp_size * tiles * tiling.run * tiling.across * tiling.along;
+    moving *= 1 + 0.25 * std::max(0.0, columns / columns_of(group->stencil, job.size) - 1);
+  } else {
+    moving *= 1 + 0.4 * wave / warps;
+  }
   return (launch_microseconds + std::cbrt(std::pow(computing, 3) + std::pow(moving, 3))) *
          divide_up(job.steps, policy.fused_steps) / job.steps;
 }
