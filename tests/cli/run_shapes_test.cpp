@@ -44,6 +44,19 @@ TEST_F(RunShapes, APlanarImageIsPlanarInNpyAndInterleavedInPictures) {
                         "planar channels"));
 }
 
+TEST_F(RunShapes, AProfileThatIsShapedToBroadcastMustLieAlongItsAxis) {
+  const std::string sum =
+      "'Inputs': [{'Name': 'a', 'Type': 'uint8'}, {'Name': 'p', 'Type': 'uint8', 'Axes': 'y'}],"
+      "'Outputs': [{'Name': 'b', 'Type': 'uint8', 'Expression': 'a(0, 0) + p(0, 0)'}]";
+  const std::string flags = "--in a=@a.npy --in p=@p.npy --out @b.npy";
+  save("a.npy", {2, 2}, "aabb");
+  save("p.npy", {2, 1}, "\1\2");
+  EXPECT_EQ(run(sum, flags).output, "");
+  EXPECT_EQ(saved("b.npy").bytes, "bbdd");
+  save("p.npy", {1, 2}, "\1\2");
+  EXPECT_THAT(run(sum, flags).output, HasSubstr("has shape (1, 2), but the input 'p' takes"));
+}
+
 TEST_F(RunShapes, ReadsATableOfAnyLengthAndWritesAReduction) {
   const std::string members =
       "'Inputs': [{'Name': 'a', 'Type': 'uint8'}], 'Tables': [{'Name': 't', 'Type': 'uint8', "

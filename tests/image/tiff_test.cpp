@@ -88,6 +88,11 @@ TEST(TiffFile, PagesAreAStackWithoutTheirPreviews) {
               HasSubstr("lists only 1 of its pages"));
   EXPECT_THAT(reading_of(tiff_of({{{}, grey_page.pieces, R"({"truncated": true})"}})),
               HasSubstr("lists only 1 of its pages"));
+  EXPECT_THAT(reading_of(tiff_of({{{}, grey_page.pieces, "ImageJ=1.54\nchannels=2\nslices=2\n"},
+                                  grey_page,
+                                  grey_page,
+                                  grey_page})),
+              HasSubstr("is a hyperstack"));
   EXPECT_THAT(reading_of(tiff_of({{{{TIFFTAG_IMAGEDEPTH, 2}}, {"123456123456"}}})),
               HasSubstr("a volume in one page"));
 }

@@ -110,7 +110,14 @@ Layout fit_to(const ImageSpec& image, Array& array, const Path& file, int dimens
       array.bytes = transposed(array.bytes, layout.channels, size_of(array.type));
   }
   const auto axes = std::max<std::size_t>(1, image.axes_text().size());
-  if (shape.size() > axes) std::erase(shape, 1);  // As it is shaped to broadcast.
+  if (shape.size() > axes) {  // As it is shaped to broadcast.
+    const bool shows_all_axes = !image.is_table() &&
+                                std::ssize(shape) >= (image.axes[2] ? 3 : dimensions) &&
+                                shape.size() <= 3;
+    for (std::size_t axis = 0; shows_all_axes && axis < shape.size(); ++axis)
+      expect(image.axes[axis] || shape.rbegin()[static_cast<int>(axis)] == 1);
+    std::erase(shape, 1);
+  }
   expect(shape.size() <= axes);
   layout.rank = shape.size();
   shape.insert(shape.begin(), 3 - shape.size(), 1);

@@ -118,14 +118,25 @@ class TiffPage {
   int colours_ = file_.tag(TIFFTAG_PHOTOMETRIC);
 };
 
+/// One of the counts that ImageJ writes in a description, or 1.
+std::int64_t imagej_count(const std::string& description, std::string_view key) {
+  for (const auto& line : split(description, '\n')) {
+    if (description.starts_with("ImageJ=") && line.starts_with(fmt::format("{}=", key)))
+      return parse_integer(split(line, '=')[1]).value_or(1);
+  }
+  return 1;
+}
+
 /// ImageJ and tifffile can list only the first page of a large stack, and say so here.
 bool lists_too_few(const std::string& description, std::int64_t pages) {
-  if (!description.starts_with("ImageJ="))
-    return description.find(R"("truncated": true)") != std::string::npos;
-  for (const auto& line : split(description, '\n')) {
-    if (line.starts_with("images=")) return pages < parse_integer(split(line, '=')[1]).value_or(0);
-  }
-  return false;
+  return pages < imagej_count(description, "images") ||
+         description.find(R"("truncated": true)") != std::string::npos;
+}
+
+bool mixes_axes(const std::string& description) {
+  return std::ranges::count_if(std::array{"channels", "slices", "frames"}, [&](const char* key) {
+           return imagej_count(description, key) > 1;
+         }) > 1;
 }
 
 std::string page_text(const Array& page) {
@@ -157,6 +168,10 @@ Array decode_tiff(std::string_view bytes) {
   if (lists_too_few(description, count))
     refuse("is a stack that lists only {} of its pages; save it whole, as a BigTIFF or .npy",
            count);
+  if (count > 1 && mixes_axes(description))
+    refuse(
+        "is a hyperstack, whose pages mix channels, slices or frames; split it, or save it as "
+        ".npy");
   stack.is_stack = count > 1;
   if (stack.is_stack) stack.shape.insert(stack.shape.begin(), count);
   return stack;

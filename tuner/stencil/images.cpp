@@ -93,7 +93,8 @@ std::vector<Buffer> buffers_for(const Pipeline& pipeline, const Stencil& stencil
   for (const auto& shape : pipeline.stage_images())
     buffers.push_back({"a stage", ElementType::uint8,
                        host::aligned_bytes(shape, extent_of(job.size)), Role::scratch});
-  if (const auto bytes = most_tally_bytes(stencil, job); bytes > 0)
+  if (const auto bytes = most_tally_bytes(stencil, {job.size, std::max(job.steps, stencil.steps)});
+      bytes > 0)
     buffers.push_back({"the tallies", ElementType::uint8, bytes, Role::scratch});
   return buffers;
 }

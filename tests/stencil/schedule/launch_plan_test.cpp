@@ -121,6 +121,7 @@ TEST(LongJobs, TheBuffersOfASearchHoldTheReductionsOfAllSteps) {
   const auto job = problem.shortened(problem.job({8, 8}));
   ASSERT_LT(job.steps, 5000);
   EXPECT_GE(problem.workload(job).buffers.at(2).bytes, 5000 * sizeof(std::int64_t));
+  EXPECT_EQ(problem.workload({{8, 8}, 4}).buffers.back().bytes, 32U * kernel::tallies_bytes);
 }
 
 }  // namespace

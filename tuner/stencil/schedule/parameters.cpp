@@ -47,6 +47,7 @@ Values block_heights(const Group& group, const Job& job) {
 
 Values step_counts(const Group& group, const Job& job) {
   if (!fuses_steps(group, job)) return {1};
+  if (has_many_fields(group)) return {1, 2, 4};
   if (is_3d(group)) return {1, 2, 3, 4, 6};
   return is_brief(group, job) ? Values{1, 2, 4, 6, 8, 12, 16} : Values{1, 2, 4, 6, 8, 12};
 }

@@ -48,7 +48,7 @@ std::vector<Policy> candidates_for(const Group& group, const Job& job) {
   };
   const int widest = full_width_tile(group.stencil, suits_split_channels(group));
   const bool is_3d = group.stencil.dimensions == 3;
-  auto steps = is_3d ? std::vector{1, 2, 3, 4, 6} : std::vector{1, 2, 4};
+  auto steps = is_3d ? policy_field("fused_steps").offered(group, job) : std::vector{1, 2, 4};
   std::erase_if(steps, [&](int count) { return count > (group.can_fuse_steps() ? job.steps : 1); });
   std::vector policies{streaming_policy(group, job)};
   vary(policies, &Policy::tile_size_x, {widest, divide_up(widest, 2), divide_up(widest, 4)});
