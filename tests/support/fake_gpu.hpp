@@ -32,7 +32,7 @@ class FakeGpu {
   FakeGpu& operator=(const FakeGpu&) = delete;
 
   /// How often the workers have begun to "open", "compile", "validate" or "time". The last two
-  /// can name a block shape, as in "time 64x1".
+  /// can name a block shape, as in "time 64x1". "sample" comes with the bytes to time on.
   int count(const std::string& event) const;
   /// The process id of each worker that has done any of those.
   std::vector<int> workers() const;

@@ -4,6 +4,7 @@
 #include "cli/checked_match.hpp"
 #include "cli/commands.hpp"
 #include "cli/image_files.hpp"
+#include "cli/input_images.hpp"
 #include "cli/options.hpp"
 #include "cli/output.hpp"
 #include "cli/output_files.hpp"
@@ -29,58 +30,6 @@ struct RunFlags {
   std::vector<std::string> settings;
   std::optional<std::string> size;
 };
-
-template <class Images>
-std::vector<std::string> names_of(const Images& images) {
-  std::vector<std::string> names(images.size());
-  for (std::size_t i = 0; i < images.size(); ++i) names[i] = images[i].name;
-  return names;
-}
-
-struct Inputs {
-  std::vector<Path> files;
-  std::vector<Pixels> pixels = {};
-  std::vector<Size> sizes = {};
-  std::optional<Layout> first_whole = {};  ///< Of the first that has all axes.
-};
-
-/// What the files show of the stencil's channels and its tables' lengths goes into `overrides`.
-Inputs read_inputs(const Stencil& stencil, std::vector<Path> files, bool has_channels,
-                   Overrides& overrides) {
-  Inputs inputs{std::move(files)};
-  if (has_channels) overrides.channels = stencil.channels;
-  for (const auto& input : stencil.inputs) {
-    const auto& file = inputs.files[inputs.pixels.size()];
-    auto array = read_image(file);
-    if (!serves_as(array.type, input.type)) {
-      refuse("{}: holds {}, but {} is {}", file.string(), to_string(array.type),
-             title_of(input, true), to_string(input.type));
-    }
-    const auto layout = fit_to(input, array, file, stencil.dimensions,
-                               input.has_own_channels ? input.channels : overrides.channels);
-    if (!input.has_own_channels) overrides.channels = layout.channels;
-    if (input.is_table()) overrides.table_lengths[input.name] = layout.size.width;
-    if (input.has_all_axes() && !inputs.first_whole) inputs.first_whole = layout;
-    inputs.sizes.push_back(layout.size);
-    inputs.pixels.push_back(std::move(array.bytes));
-  }
-  return inputs;
-}
-
-Size job_size(const Stencil& stencil, const Inputs& inputs,
-              const std::optional<std::string>& given) {
-  const auto size = given ? parse_size(*given) : job_size_from(stencil, inputs.sizes);
-  if (!size)
-    refuse("no input has a scale of 1 and all axes, so the job's size is not known; give --size");
-  for (std::size_t i = 0; i < inputs.sizes.size(); ++i) {
-    const auto& input = stencil.inputs[i];
-    const auto wanted = input.is_table() ? inputs.sizes[i] : input.stored_size(*size, 1);
-    if (inputs.sizes[i] == wanted) continue;
-    refuse("{}: is {}, but {} must be {}{}", inputs.files[i].string(), to_string(inputs.sizes[i]),
-           title_of(input, true), to_string(wanted), why_this_size(input, *size, 1));
-  }
-  return *size;
-}
 
 void run_on_gpu(const StencilProblem& problem, const KernelChecks::Ready& ready, const Job& job,
                 const std::vector<Pixels>& inputs, std::vector<Pixels>& outputs) {
@@ -128,9 +77,8 @@ ExitStatus run_stencil(const RunFlags& given) {
   const auto output_files = files_for(names_of(declared.outputs), given.outputs, "--out");
   // Before the images are read, since an output may replace one.
   check_outputs(given.common, {output_files.begin(), output_files.end()});
-  auto inputs = read_inputs(declared, files_for(names_of(declared.inputs), given.inputs, "--in"),
-                            overrides.channels || states_channels(config), overrides);
-  const auto size = job_size(declared, inputs, given.size);
+  auto inputs = read_inputs(config, declared, given.inputs, given.size, overrides);
+  const auto size = inputs.job_size;
   warn_about(config, {to_string(size)});
   const StencilProblem problem(config, overrides);
   const auto& stencil = problem.stencil();

@@ -3,12 +3,14 @@
 #include "cli/checking_options.hpp"
 #include "cli/commands.hpp"
 #include "cli/gpu_tasks.hpp"
+#include "cli/input_images.hpp"
 #include "cli/options.hpp"
 #include "cli/output.hpp"
 #include "cli/recordings.hpp"
 #include "cli/tune_summary.hpp"
 #include "cli/warnings.hpp"
 #include "search/strategy.hpp"
+#include "stencil/model/read_stencil.hpp"
 #include "tuning/fleet.hpp"
 #include "tuning/load_problem.hpp"
 #include "tuning/replay.hpp"
@@ -21,6 +23,7 @@ struct TuneFlags {
   CheckingOptions checking;
   std::vector<std::string> configs;
   std::vector<std::string> sizes;
+  std::vector<std::string> inputs;
   std::optional<std::string> budget;
   std::optional<std::string> strategy;
   std::optional<std::int64_t> seed;
@@ -45,10 +48,35 @@ TuneOptions tune_options(const TuneFlags& given, const Config& config) {
 
 Shard shard_of(const TuneFlags& given) { return given.shard ? parse_shard(*given.shard) : Shard{}; }
 
+/// The one job that the images of `--in` make.
+Task task_on_images(const TuneFlags& given, const Config& config) {
+  if (!config.root().find("Stencil"))
+    refuse("--in is for a Stencil; give a kernel's data in its Arguments");
+  auto overrides = given.common.overrides();
+  auto inputs =
+      read_inputs(config, read_stencil(config, overrides), given.inputs,
+                  given.sizes.empty() ? std::nullopt : std::optional(given.sizes[0]), overrides);
+  warn_about(config, {to_string(inputs.job_size)});
+  // A result names its channels only where they are not the config's.
+  if (overrides.channels == read_stencil(config).channels) overrides.channels.reset();
+  const std::shared_ptr<const Problem> problem =
+      load_problem(config, overrides, given.checking.checking());
+  auto options = tune_options(given, config);
+  options.samples = std::make_shared<const std::vector<Pixels>>(std::move(inputs.pixels));
+  return {problem, problem->job(inputs.job_size), options};
+}
+
 /// Reads all the input, so that a mistake in it shows before any tuning.
 std::vector<Task> plan(const TuneFlags& given) {
   std::vector<Task> tasks;
-  for (const auto& config : load_given_configs(given.configs)) {
+  const auto configs = load_given_configs(given.configs);
+  if (!given.inputs.empty() && (configs.size() > 1 || given.sizes.size() > 1))
+    refuse("--in takes one CONFIG and at most one --size: the images are of one job");
+  for (const auto& config : configs) {
+    if (!given.inputs.empty()) {
+      tasks.push_back(task_on_images(given, config));
+      continue;
+    }
     warn_about(config, given.sizes);
     const std::shared_ptr<const Problem> problem =
         load_problem(config, given.common.overrides(), given.checking.checking());
@@ -64,6 +92,7 @@ std::vector<Task> plan(const TuneFlags& given) {
 }
 
 std::vector<ReplayTask> plan_replays(const TuneFlags& given) {
+  if (!given.inputs.empty()) refuse("--replay runs nothing, and so takes no --in");
   if (given.configs.size() > 1 || given.sizes.size() > 1)
     refuse("--replay takes at most one CONFIG and one --size: a recording is of one job");
   const auto config =
@@ -119,6 +148,8 @@ void declare_tune(const Command& program) {
   command.list("CONFIG", "", options.configs, configs_help);
   command.list("--size", "WxH[xD]", options.sizes,
                "A size to tune for (default: the config's Sizes)");
+  command.list("--in", "[NAME=]FILE", options.inputs,
+               "An input image or table to time on, as for run (default: random data)");
   command.option("--budget", "30s|200", options.budget,
                  "Time or candidates, for each config and size (default: 15s)");
   command.option("--strategy", "NAME", options.strategy,

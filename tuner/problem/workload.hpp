@@ -63,6 +63,8 @@ struct Buffer {
   std::string expected = {};
   /// Of a user's own kernel. `type` is then uint8.
   std::optional<UserArray> user = {};
+  /// An input's bytes while kernels are timed. Without them it gets ordinary random values.
+  std::string sample = {};
 };
 
 /// The data of one job, and how to know its right result.

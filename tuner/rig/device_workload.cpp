@@ -195,7 +195,9 @@ std::vector<std::vector<CUdeviceptr>> DeviceWorkload::copies(std::size_t count) 
     for (std::size_t copy = 0; copy < count; ++copy) {
       const auto address =
           copy == 0 ? memory.live.address() : memory.copies.address() + (copy - 1) * size;
-      if (buffer.role == Role::input && !buffer.user && is_real(buffer.type)) {
+      if (!buffer.sample.empty()) {
+        if (copy == 0 || is_new) stream_.upload(address + guard_bytes, buffer.sample);
+      } else if (buffer.role == Role::input && !buffer.user && is_real(buffer.type)) {
         if (copy == 0 || is_new)
           kernels_.fill_ordinary(address + guard_bytes, buffer.bytes, buffer.type, i);
       } else if (is_reset || (copy == 0 ? !inputs_are_fresh_ : is_new)) {

@@ -3,6 +3,7 @@
 #include <limits>
 
 #include <algorithm>
+#include <utility>
 #include "base/text.hpp"
 
 namespace stenciltune::core {
@@ -15,25 +16,25 @@ constexpr std::size_t max_remembered_bytes = 128 << 20;
 
 CompilePool::CompilePool(const std::vector<std::string>& worker_command, int size) {
   for (int i = 0; i < size; ++i)
-    threads_.emplace_back([this, worker_command] { work(worker_command); });
+    threads_.emplace_back(
+        [this, worker_command, lane = &lanes_.emplace_back()] { work(worker_command, *lane); });
 }
 
 CompilePool::~CompilePool() {
   {
     const std::lock_guard lock(mutex_);
     closing_ = true;
+    for (auto& lane : lanes_) lane.stop = true;
   }
   has_work_.notify_all();
   for (auto& thread : threads_) thread.join();
 }
 
-CompilePool::Result CompilePool::compile(const Source& source, int architecture) {
-  CompileRequest request{source, architecture};
-  const auto key = content_hash(encode(request));
+CompilePool::Result CompilePool::compile(const CompileRequest& request, const std::string& key) {
   const std::lock_guard lock(mutex_);
   auto& result = results_[key];
   if (!result.valid()) {
-    result = queue_.emplace_back(Task{key, std::move(request), {}}).promise.get_future();
+    result = queue_.emplace_back(Task{key, request, {}}).promise.get_future();
     has_work_.notify_one();
   }
   return result;
@@ -41,8 +42,11 @@ CompilePool::Result CompilePool::compile(const Source& source, int architecture)
 
 Compilation CompilePool::compile(Program program, int architecture) {
   Compilation compilation{std::move(program), {}};
-  for (const auto& source : compilation.program.sources)
-    compilation.binaries.push_back(compile(source, architecture));
+  for (const auto& source : compilation.program.sources) {
+    const CompileRequest request{source, architecture};
+    compilation.keys.push_back(content_hash(encode(request)));
+    compilation.binaries.push_back(compile(request, compilation.keys.back()));
+  }
   return compilation;
 }
 
@@ -50,6 +54,15 @@ void CompilePool::drop_queued() {
   const std::lock_guard lock(mutex_);
   for (const auto& task : queue_) results_.erase(task.key);
   queue_.clear();
+}
+
+void CompilePool::abandon(const Compilation& compilation) {
+  const std::lock_guard lock(mutex_);
+  for (auto& lane : lanes_) {
+    if (std::ranges::count(compilation.keys, lane.key) == 0) continue;
+    lane.stop = true;
+    results_.erase(std::exchange(lane.key, {}));
+  }
 }
 
 void CompilePool::remember(const std::string& key, std::size_t bytes) {
@@ -61,18 +74,21 @@ void CompilePool::remember(const std::string& key, std::size_t bytes) {
   }
 }
 
-void CompilePool::work(const std::vector<std::string>& command) {
+void CompilePool::work(const std::vector<std::string>& command, Lane& lane) {
   Worker worker(command);
   while (true) {
     std::unique_lock lock(mutex_);
+    lane.key.clear();
     has_work_.wait(lock, [this] { return closing_ || !queue_.empty(); });
     if (closing_) return;
     auto task = std::move(queue_.front());
     queue_.pop_front();
+    lane.key = task.key;
+    lane.stop = false;
     lock.unlock();
     try {
-      auto reply = worker.ask(task.request, compile_timeout_seconds, &closing_);
-      if (worker.has_died()) reply = worker.ask(task.request, compile_timeout_seconds, &closing_);
+      auto reply = worker.ask(task.request, compile_timeout_seconds, &lane.stop);
+      if (worker.has_died()) reply = worker.ask(task.request, compile_timeout_seconds, &lane.stop);
       if (!reply.verdict.is_correct())
         reply.binary.log = "the compiler failed: " + reply.verdict.reason;
       remember(task.key, reply.binary.cubin.size() + reply.binary.log.size());

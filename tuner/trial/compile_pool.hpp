@@ -15,6 +15,7 @@ namespace stenciltune::core {
 struct Compilation {
   Program program;
   std::vector<std::shared_future<Binary>> binaries;
+  std::vector<std::string> keys = {};  ///< By which the pool knows them.
 
   bool is_ready() const;
   /// Waits for them, unless `stop` is set first.
@@ -33,6 +34,8 @@ class CompilePool {
   Compilation compile(Program program, int architecture);
   /// Forgets what has not started yet. Those results must not be waited for.
   void drop_queued();
+  /// Ends the compilers that are at work on its kernels. Nor must those results be waited for.
+  void abandon(const Compilation& compilation);
   std::size_t size() const { return threads_.size(); }
 
  private:
@@ -44,8 +47,14 @@ class CompilePool {
     std::promise<Binary> promise;
   };
 
-  Result compile(const Source& source, int architecture);
-  void work(const std::vector<std::string>& command);
+  /// What one thread is doing.
+  struct Lane {
+    std::string key;
+    StopFlag stop = false;
+  };
+
+  Result compile(const CompileRequest& request, const std::string& key);
+  void work(const std::vector<std::string>& command, Lane& lane);
   void remember(const std::string& key, std::size_t bytes);
 
   std::mutex mutex_;
@@ -54,7 +63,8 @@ class CompilePool {
   std::map<std::string, Result> results_;
   std::deque<std::pair<std::string, std::size_t>> finished_;  ///< Keys and sizes, oldest first.
   std::size_t finished_bytes_ = 0;
-  StopFlag closing_ = false;
+  bool closing_ = false;
+  std::deque<Lane> lanes_;
   std::vector<std::thread> threads_;
 };
 

@@ -17,6 +17,11 @@ constexpr TimingPlan careful_plan{.samples = 15, .sample_ms = 2};
 /// A candidate this much slower than the plain kernel is taken for hung.
 double timeout_for(double plain_ms) { return 2 + 200 * plain_ms / 1e3; }
 
+Workload with_samples(Workload workload, std::span<const std::string> samples) {
+  for (std::size_t i = 0; i < samples.size(); ++i) workload.buffers.at(i).sample = samples[i];
+  return workload;
+}
+
 }  // namespace
 
 bool is_timed_in_full(const Job& job, double time_ms) {
@@ -24,13 +29,14 @@ bool is_timed_in_full(const Job& job, double time_ms) {
   return job.steps <= max_timed_steps && time_ms <= max_full_run_ms;
 }
 
-GpuRunner::GpuRunner(Session& session, const Problem& problem, const Job& job, Cache cache)
+GpuRunner::GpuRunner(Session& session, const Problem& problem, const Job& job, Cache cache,
+                     std::span<const std::string> samples)
     : session_(session),
       problem_(problem),
       job_(job),
       short_job_(problem.shortened(job)),
       cache_(cache),
-      slot_(session, problem.workload(short_job_)),
+      slot_(session, with_samples(problem.workload(short_job_), samples)),
       checks_(session, problem),
       timeout_seconds_(first_timeout_seconds) {
   // Only jobs that the CPU has worked out can show that a plain kernel is right.
@@ -172,8 +178,9 @@ std::vector<double> GpuRunner::time_kernels(const Configuration& configuration) 
 }
 
 void GpuRunner::drop_pending() {
-  pending_.clear();
   session_.pool().drop_queued();
+  for (const auto& candidate : pending_) session_.pool().abandon(candidate.compilation);
+  pending_.clear();
 }
 
 Trial GpuRunner::try_instead(const Configuration& configuration) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <list>
+#include <span>
 
 #include "trial/awkward_checks.hpp"
 
@@ -12,9 +13,11 @@ bool is_timed_in_full(const Job& job, double time_ms);
 /// Compiles, validates and times the candidates of one job.
 class GpuRunner : public Runner {
  public:
-  /// Checks the plain kernel against the CPU reference, and times it.
-  GpuRunner(Session& session, const Problem& problem, const Job& job, Cache cache);
-  ~GpuRunner() override { session_.pool().drop_queued(); }
+  /// Checks the plain kernel against the CPU reference, and times it. `samples` are the
+  /// bytes of the first buffers, to time on in place of random ones.
+  GpuRunner(Session& session, const Problem& problem, const Job& job, Cache cache,
+            std::span<const std::string> samples = {});
+  ~GpuRunner() override { drop_pending(); }
   GpuRunner(const GpuRunner&) = delete;
   GpuRunner& operator=(const GpuRunner&) = delete;
 

@@ -53,7 +53,7 @@ class Tuning {
                      gpu.driver_version,
                      cost ? std::optional<std::int64_t>(cost->bytes) : std::nullopt};
     for (auto& trial : store.trials(state_.record)) {
-      if (space_.has(trial.configuration) &&
+      if (!options.samples && space_.has(trial.configuration) &&
           trial.source_hash == problem.source_hash(trial.configuration, job))
         trials_.emplace(trial.configuration, std::move(trial));
     }
@@ -66,7 +66,9 @@ class Tuning {
     const auto [points, extras] = starts();
     const auto strategy = make_strategy(options_.strategy, {space_, options_.seed, points});
     try {
-      GpuRunner runner(session_, problem_, state_.record.job, options_.cache);
+      GpuRunner runner(
+          session_, problem_, state_.record.job, options_.cache,
+          options_.samples ? std::span(*options_.samples) : std::span<const std::string>());
       state_.record.baseline = runner.baseline();
       state_.warnings = runner.warnings();
       const auto known = trials_;
@@ -81,6 +83,7 @@ class Tuning {
       save();
       choose_winner(runner);
       warn_of_disagreement();
+      warn_of_short_budget();
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::interrupted) throw;
       state_.was_interrupted = true;
@@ -178,6 +181,7 @@ class Tuning {
   }
 
   void hear(const Trial& trial, bool was_known) {
+    if (state_.reused + state_.evaluated == 0) first_result_seconds_ = seconds_since(start_);
     ++(was_known ? state_.reused : state_.evaluated);
     const bool is_best =
         trial.verdict.is_correct() && (!state_.best || is_faster(trial, *state_.best));
@@ -241,6 +245,15 @@ class Tuning {
     state_.best = winner;
   }
 
+  void warn_of_short_budget() {
+    const auto& seconds = options_.budget.seconds;
+    if (!seconds || first_result_seconds_ <= *seconds) return;
+    state_.warnings.push_back(fmt::format(
+        "the budget of {:g} s cannot hold even the first candidate, which took {:.1f} s with its "
+        "compilation and checks; give a longer --budget",
+        *seconds, first_result_seconds_));
+  }
+
   /// The default configuration is only presumed to be right.
   void warn_of_disagreement() {
     if (state_.record.problem.validation != Validation::default_configuration) return;
@@ -283,6 +296,7 @@ class Tuning {
   std::set<Configuration> prepared_;
   std::vector<Trial> unsaved_;
   Clock::time_point last_save_;
+  double first_result_seconds_ = 0;
 };
 
 }  // namespace

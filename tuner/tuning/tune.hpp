@@ -30,6 +30,8 @@ struct TuneOptions {
   Cache cache = Cache::cold;
   std::function<void(const Tuned&)> on_progress = {};
   bool borrows_starts = true;  ///< From the winners at other sizes, on other GPUs and as shipped.
+  /// The bytes of each input, to time on. Stored trials were timed on others, and so are run again.
+  std::shared_ptr<const std::vector<std::string>> samples = {};
 };
 
 /// Searches, holds a run-off among the leaders, and confirms the winner. Trials are stored as they

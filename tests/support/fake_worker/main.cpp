@@ -74,6 +74,9 @@ class FakeRig {
 
   Reply answer(const LoadRequest& request) {
     labels_[request.slot] = request.label;
+    for (const auto& buffer : request.buffers) {
+      if (!buffer.sample.empty()) write_log("sample " + buffer.sample);
+    }
     return {};
   }
 
