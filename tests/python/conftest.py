@@ -19,7 +19,7 @@ class MockArray:
     streams = ()
 
     def __init__(self, host):
-        self.host = host
+        self.host, self.dtype = host, host.dtype
 
     @staticmethod
     def of(array):

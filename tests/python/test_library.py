@@ -1,3 +1,4 @@
+import dataclasses
 import json
 import os
 import subprocess
@@ -35,6 +36,12 @@ def test_tunes_and_then_finds_the_result(library):
     assert [progress.evaluated for progress in heard] == [1, 2, 3]
     assert (match.kind, match.tuned_size) == ("exact", (640, 480, 1))
     assert blur.best((640, 480), gpu=match.tuned_gpu) == match
+
+
+def test_a_match_shows_as_a_table_whose_text_stays_text():
+    match = stenciltune.stencil("gaussian3").best("8192x8192", gpu="H100")
+    assert "<th>tuned for</th><td>8192x8192x1 on NVIDIA H100" in match._repr_html_()
+    assert "a &lt;b&gt;" in dataclasses.replace(match, fallback_reason="a <b>")._repr_html_()
 
 
 def test_an_exception_from_the_callback_stops_tuning(library):

@@ -62,7 +62,15 @@ Policy random_policy(Dice& dice, const Pipeline& pipeline) {
 
 std::int64_t operations_of(const Schedule& schedule) {
   std::int64_t sum = 0;
-  for (const auto& [group, policy] : schedule) sum += demand_of(*group, policy).unrolled_operations;
+  for (const auto& [group, policy] : schedule) {
+    const auto demand = demand_of(*group, policy);
+    const auto tiling = tiling_of(*group, policy);
+    // Stores at an edge, and spills, are slow to compile too.
+    const auto stored =
+        std::ssize(group->stencil.outputs) * tiling.run * tiling.across * tiling.along;
+    sum +=
+        demand.unrolled_operations + stored + 8 * std::max<std::int64_t>(0, demand.registers - 200);
+  }
   return sum;
 }
 

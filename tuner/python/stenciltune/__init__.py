@@ -1,5 +1,6 @@
 """Tuned GPU stencils for CuPy, PyTorch and JAX arrays."""
 
+from ._define import Defined, define
 from ._errors import BadInputError, Error, UnavailableError
 from ._library import Library, catalogue, stencil, version
 from ._results import Description, Match, Progress
@@ -9,6 +10,7 @@ from ._stencil import Stencil
 __version__ = version()
 __all__ = [
     "BadInputError",
+    "Defined",
     "Description",
     "Error",
     "Library",
@@ -18,5 +20,6 @@ __all__ = [
     "Stencil",
     "UnavailableError",
     "catalogue",
+    "define",
     "stencil",
 ]

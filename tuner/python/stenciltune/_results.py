@@ -1,5 +1,6 @@
 """What the library answers with, as plain Python values."""
 
+import html
 import math
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
@@ -28,6 +29,22 @@ class Match:
     is_stale: bool
     is_unvalidated: bool
     fallback_reason: str | None = None
+
+    def _repr_html_(self) -> str:
+        """For a notebook."""
+        size = "x".join(map(str, self.tuned_size or ()))
+        rows = {
+            "match": self.kind + (", stale" if self.is_stale else ""),
+            "because": self.fallback_reason,
+            "tuned for": self.tuned_gpu and f"{size} on {self.tuned_gpu}",
+            "time": self.time_ms and f"{self.time_ms:.4g} ms",
+            "floor": self.floor_ms and f"{self.floor_ms:.4g} ms",
+            "configuration": " ".join(f"{k}={v}" for k, v in self.configuration.items()),
+        }
+        cells = (
+            f"<tr><th>{k}</th><td>{html.escape(str(v))}</td></tr>" for k, v in rows.items() if v
+        )
+        return f"<table>{''.join(cells)}</table>"
 
 
 @dataclass(frozen=True)

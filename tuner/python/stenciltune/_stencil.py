@@ -1,3 +1,4 @@
+import functools
 import weakref
 from collections.abc import Callable, Mapping, Sequence
 from ctypes import POINTER, byref, c_double, c_int, c_int64, c_size_t, c_void_p, pointer, sizeof
@@ -19,8 +20,8 @@ Size = str | Sequence[int]
 class Stencil:
     """A stencil from `Library.stencil`. Any number of threads may use one at once."""
 
-    def __init__(self, handle: c_void_p) -> None:
-        self._handle = handle
+    def __init__(self, handle: c_void_p, reopen: Callable[[], "Stencil"]) -> None:
+        self._handle, self._reopen = handle, reopen
         weakref.finalize(self, api.stenciltune_stencil_close, handle).atexit = False
         description = POINTER(_native.Description)()
         check(api.stenciltune_describe(handle, byref(description)))
@@ -30,6 +31,12 @@ class Stencil:
 
     def __repr__(self) -> str:
         return f"<stenciltune.Stencil {self.description.name!r}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._reopen, ()
+
+    def __deepcopy__(self, _: object) -> "Stencil":
+        return self  # It never changes.
 
     def __call__(
         self,
@@ -172,7 +179,7 @@ class Stencil:
         handle = c_void_p()
         count = c_size_t(len(given))
         check(api.stenciltune_stencil_with_settings(self._handle, given, count, byref(handle)))
-        return Stencil(handle)
+        return Stencil(handle, functools.partial(Stencil.with_settings, self, **settings))
 
     def _views(
         self, arrays: list[Borrowed], first: int, channels: int | None

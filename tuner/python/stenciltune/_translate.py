@@ -1,0 +1,174 @@
+"""Turns the source of a Python function into the sections of a config."""
+
+import ast
+import copy
+import inspect
+import math
+import re
+import textwrap
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+from ._errors import BadInputError
+
+_READS_AN_IMAGE = {"correlate", "separable", "window"}
+_PLACE_IN_CONFIG = re.compile(r"Stencil\.(\w+(?:\[\d+\]|\.\w+))[^:]*: (.*)", re.DOTALL)
+
+
+class Translation:
+    """Each assignment is a stage if it is read as an image, and else a `Let`."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        try:
+            lines, first_line = inspect.getsourcelines(function)
+            tree = ast.parse(textwrap.dedent("".join(lines))).body[0]
+        except (OSError, TypeError, SyntaxError):
+            tree = None
+        if not isinstance(tree, ast.FunctionDef):
+            raise BadInputError(f"{function!r} is not a `def` whose source Python can find")
+        ast.increment_lineno(tree, first_line - 1)
+        self._file, self._first_line = function.__code__.co_filename, tree.lineno
+        self._outside = {**function.__globals__, **inspect.getclosurevars(function).nonlocals}
+        self._taken = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+        self._lines: dict[str, int] = {}
+        self._values: dict[str, ast.expr] = {}
+        self.constants: dict[str, Any] = {}
+
+        given = tree.args
+        if given.vararg or given.kwarg or given.defaults or None in given.kw_defaults:
+            self._refuse(tree, "images come first, then `*` and arguments that have defaults")
+        self.inputs = [image.arg for image in [*given.posonlyargs, *given.args]]
+        self._names = {name: name for name in [*self.inputs, *(a.arg for a in given.kwonlyargs)]}
+        *assignments, last = tree.body[0 if ast.get_docstring(tree) is None else 1 :] or [tree]
+        for statement in assignments:
+            self._assign(statement)
+        if not isinstance(last, ast.Return) or last.value is None:
+            self._refuse(last, "a stencil ends by returning its outputs")
+        results = last.value.elts if isinstance(last.value, ast.Tuple) else [last.value]
+        self._sort([self._resolved(result) for result in results])
+
+    def located(self, error: BadInputError) -> BadInputError:
+        """An error in the config, as one at the line that its part came from."""
+        found = _PLACE_IN_CONFIG.search(str(error))
+        place, cause = found.groups() if found else ("", str(error))
+        return BadInputError(f"{self._file}:{self._lines.get(place, self._first_line)}: {cause}")
+
+    def _refuse(self, node: ast.stmt | ast.expr, cause: str) -> NoReturn:
+        raise BadInputError(f"{self._file}:{node.lineno}: {cause}")
+
+    def _assign(self, statement: ast.stmt) -> None:
+        match statement:
+            case ast.Assign(targets=[ast.Name(name)], value=value):
+                pairs = [(name, value)]
+            case ast.AugAssign(target=ast.Name(name) as target, op=operator, value=value):
+                pairs = [(name, ast.copy_location(ast.BinOp(target, operator, value), statement))]
+            case ast.Assign(targets=[ast.Tuple(targets)], value=ast.Tuple(values)) if len(
+                targets
+            ) == len(values) and all(isinstance(target, ast.Name) for target in targets):
+                pairs = list(zip(map(ast.unparse, targets), values, strict=True))
+            case _:
+                self._refuse(
+                    statement,
+                    "a stencil has only assignments to names and one `return`; "
+                    "use `a if c else b` and comprehensions",
+                )
+        for name, value in [(name, self._resolved(value)) for name, value in pairs]:
+            own = name
+            if name in self._names or name in self.constants or name in self._used_so_far(value):
+                while own in self._taken or own in self._names:
+                    own += "_"
+            self._taken.add(own)
+            self._names[name], self._values[own] = own, value
+
+    def _used_so_far(self, latest: ast.expr) -> set[str]:
+        trees = [*self._values.values(), latest]
+        return {node.id for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Name)}
+
+    def _resolved(self, value: ast.expr) -> ast.expr:
+        result: ast.expr = _Resolver(self._name_for, self._outside).visit(copy.deepcopy(value))
+        return result
+
+    def _name_for(self, node: ast.Name) -> str:
+        """A name's latest assignment. One from outside the function becomes a constant."""
+        if node.id in self._names:
+            return self._names[node.id]
+        value = self._outside.get(node.id)
+        is_data = isinstance(value, int | float | list | tuple) or hasattr(value, "tolist")
+        if is_data and not (isinstance(value, float) and node.id in ("inf", "nan", "pi")):
+            self.constants[node.id] = copy.deepcopy(value)
+            self._lines[f"Constants.{node.id}"] = node.lineno
+        return node.id
+
+    def _sort(self, results: list[ast.expr]) -> None:
+        images = {name for tree in [*self._values.values(), *results] for name in _images_in(tree)}
+        stages = images & self._values.keys()
+        self.sections: dict[str, list[dict[str, str]]] = {"Let": [], "Stages": [], "Outputs": []}
+        named = [("Stages" if n in stages else "Let", n, v) for n, v in self._values.items()]
+        for index, result in enumerate(results):
+            name = "out" if len(results) == 1 else f"out{index}"
+            while name in self._taken or name in self._names:
+                name += "_"
+            named.append(("Outputs", name, result))
+        for section, name, value in named:
+            items = self.sections[section]
+            self._lines[f"{section}[{len(items)}]"] = value.lineno
+            expression = _AtOwnCell(stages).visit(value)
+            items.append({"Name": name, "Expression": ast.unparse(expression)})
+
+
+def _image_of(call: ast.Call) -> ast.expr:
+    """What a call would read as an image, less any choice of a channel."""
+    reads = isinstance(call.func, ast.Name) and call.func.id in _READS_AN_IMAGE and call.args
+    image = call.args[0] if reads else call.func
+    return image.value if isinstance(image, ast.Subscript) else image
+
+
+def _images_in(tree: ast.expr) -> list[str]:
+    images = (_image_of(node) for node in ast.walk(tree) if isinstance(node, ast.Call))
+    return [image.id for image in images if isinstance(image, ast.Name)]
+
+
+class _Resolver(ast.NodeTransformer):
+    def __init__(self, name_for: Callable[[ast.Name], str], outside: dict[str, Any]) -> None:
+        self._name_for, self._outside = name_for, outside
+        self._loop_names: list[str] = []
+
+    def visit_Name(self, node: ast.Name) -> ast.expr:
+        if node.id not in self._loop_names:
+            node.id = self._name_for(node)
+        return node
+
+    def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
+        if isinstance(node.value, ast.Name) and self._outside.get(node.value.id) is math:
+            return ast.copy_location(ast.Name(node.attr), node)
+        return node
+
+    def visit_ListComp(self, node: ast.ListComp | ast.GeneratorExp) -> ast.AST:
+        outer = len(self._loop_names)
+        for loop in node.generators:
+            loop.iter = self.visit(loop.iter)
+            self._loop_names.append(ast.unparse(loop.target))
+            loop.ifs = [self.visit(condition) for condition in loop.ifs]
+        node.elt = self.visit(node.elt)
+        del self._loop_names[outer:]
+        return node
+
+    visit_GeneratorExp = visit_ListComp
+
+
+class _AtOwnCell(_Resolver):
+    """A stage that is used as a plain value is read at the cell that is being computed."""
+
+    def __init__(self, stages: set[str]) -> None:
+        super().__init__(lambda node: node.id, {})
+        self._stages = stages
+        self._images: list[ast.expr] = []
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        self._images.append(_image_of(node))
+        return self.generic_visit(node)
+
+    def visit_Name(self, node: ast.Name) -> ast.expr:
+        if node.id not in self._stages or node.id in self._loop_names or node in self._images:
+            return node
+        return ast.Call(node, [ast.Constant(0), ast.Constant(0)], [])
