@@ -84,10 +84,6 @@ struct Exchange {
       taken += Rows::bytes;
     }
   }
-
-  ST_FUNCTION void finish() const {
-    if (next_tile_must_wait) __syncthreads();
-  }
 };
 
 }  // namespace stenciltune::kernel

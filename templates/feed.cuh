@@ -19,6 +19,7 @@ struct QueuedRows {
                    element_bytes, R::access);
   static constexpr int before = layout.before, columns = layout.columns;
   static constexpr int bytes = layout.bytes, row_bytes = columns * element_bytes;
+  static constexpr bool has_column_margin = Stencil::borders.column.low == Border::interior;
   template <int other>
   using Part = QueuedRows<Stencil, Policy, other>;
 
@@ -77,6 +78,8 @@ struct QueuedRows {
       loader.first.column = pinned(loader.first.column);
       if (loader.span_is_inside(0)) {
         copy_through_borders<Chunk>(loader, to, loader.first.column);
+      } else if (has_column_margin && !is_inside(loader.first.column, loader.edges.extent.column)) {
+        continue;  // No computed cell depends on it.
       } else if constexpr (element_bytes >= 4) {
         ST_ROLLED
         for (int i = 0; i < per_access; ++i) {

@@ -155,8 +155,9 @@ struct FusedLevels {
     if constexpr (is_fed) take_results(to, results_for<input>(step));
   }
 
+  /// True if the warps have to meet before they compute the next tile.
   template <bool is_at_edge>
-  ST_FUNCTION void compute_steps(Position first) {
+  ST_FUNCTION bool compute_steps(Position first) {
     Exchange<Policy> exchange{shared_memory() + half_in_use,
                               shared_memory() + (Policy::exchange_bytes / 2 - half_in_use)};
     ST_UNROLL
@@ -182,8 +183,8 @@ struct FusedLevels {
       }
       windows.for_each([](auto& window) { window.advance(); });
     }
-    exchange.finish();
     half_in_use = Policy::exchange_bytes / 2 - half_in_use;
+    return exchange.next_tile_must_wait;
   }
 
   /// Whether the tiles at `at` have cells to mend or to restore. Warps that meet at barriers agree.
@@ -223,17 +224,23 @@ struct FusedLevels {
                 strip.along.first + lag - step_count * Stencil::warm_up};
     Feed<Stencil, Policy> feed{launch, strip.along.last + lag + 1};
     feed.start(at);
+    // Staggered warps meet at different places, so that some store and load while others compute.
+    // Four in a row lie on different schedulers.
+    const bool meets_late = Policy::staggers && warp_uniform(threadIdx.y) / 4 % 2 == 1;
+    bool is_awaited = false;
     ST_ROLLED
     for (; at.along - lag <= strip.along.last; at.along += Policy::along) {
       feed.fill(steps[0].windows, at);
-      if (in_all_lanes<true>(!is_at_edge(at))) {
-        compute_steps<false>(at);
-      } else {
-        compute_steps<true>({pinned(at.column), at.across, at.along});
-      }
+      if (is_awaited) meet_block();
+      const bool must_meet = in_all_lanes<true>(!is_at_edge(at))
+                                 ? compute_steps<false>(at)
+                                 : compute_steps<true>({pinned(at.column), at.across, at.along});
+      is_awaited = must_meet && meets_late;
+      if (must_meet && !meets_late) meet_block();
       for_each_index<Stencil::level_count>(
           [&](auto level) { deliver_level<decltype(level)::value>(at, strip); });
     }
+    if (is_awaited) meet_block();
   }
 };
 

@@ -24,13 +24,17 @@ struct Image {
 /// A kernel that has reductions is also launched to clear its tallies, and to add them up.
 enum class Task { compute, clear, settle };
 
+constexpr unsigned blocks_in_part = 65535;
+
 struct Geometry {
-  Position extent;                   // Of the kernel's grid of cells.
-  int first_block_y, first_block_z;  // A grid past CUDA's limits is launched in parts.
-  int strip_length;                  // Cells that a streaming thread covers along its walk.
-  int step;                          // The first one that this launch computes.
+  Position extent;  // Of the kernel's grid of cells.
+  // A grid past CUDA's limits is launched in parts. These two are small, so that a simple kernel
+  // finds all that it needs in one line less of the constant cache.
+  uint16 part_y, part_z;
+  int strip_length;  // Cells that a streaming thread covers along its walk.
+  int step;          // The first one that this launch computes.
   int step_count;
-  int fine_size[4];  // In pixels, of an image with twice the grid's scale. The last is padding.
+  int fine_size[3];  // In pixels, of an image with twice the grid's scale.
   int plane;         // The channel that is computed, where each has its own launch.
   Task task;
 };
@@ -101,12 +105,11 @@ ST_FUNCTION int reflected(int index, int count) {
 template <Border low, Border high = low>
 ST_FUNCTION int map_index(int index, int count) {
   if constexpr (low == high && (mirrors(low) || low == Border::wrap)) {
-    if (is_inside(index, count)) return index;
-    if (count == 1) return 0;
     const int period = low == Border::wrap      ? count
                        : low == Border::reflect ? 2 * count
-                                                : 2 * count - 2;
-    ST_ROLLED  // It seldom turns twice, and is far less code than a division.
+                                                : larger(1, 2 * count - 2);
+    index += index < 0 ? period : index >= period ? -period : 0;
+    ST_ROLLED  // Only a tiny image needs it, and it is far less code than a division.
         while (!is_inside(index, period)) index += index < 0 ? period : -period;
     return index < count ? index : period - index - (low == Border::reflect ? 1 : 0);
   } else {

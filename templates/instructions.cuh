@@ -139,6 +139,15 @@ ST_FUNCTION void await_copies_but() {
 #endif
 }
 
+/// A barrier that the warps of a block may reach at different places in the code.
+ST_FUNCTION void meet_block() {
+#if ST_ARCH
+  asm volatile("barrier.sync 1;" ::: "memory");
+#else
+  __syncthreads();
+#endif
+}
+
 ST_FUNCTION void sync_warp() {
 #if ST_ARCH
   __syncwarp();

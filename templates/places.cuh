@@ -128,9 +128,10 @@ ST_FUNCTION int thread_in_block() {
 /// This thread's index in the whole grid.
 template <class Stencil>
 ST_FUNCTION Position thread_in_grid(const Geometry& geometry) {
-  return on_axes<Stencil>(blockIdx.x * blockDim.x + threadIdx.x,
-                          (geometry.first_block_y + blockIdx.y) * blockDim.y + threadIdx.y,
-                          (geometry.first_block_z + blockIdx.z) * blockDim.z + threadIdx.z);
+  return on_axes<Stencil>(
+      blockIdx.x * blockDim.x + threadIdx.x,
+      (geometry.part_y * blocks_in_part + blockIdx.y) * blockDim.y + threadIdx.y,
+      (geometry.part_z * blocks_in_part + blockIdx.z) * blockDim.z + threadIdx.z);
 }
 
 /// The first column of this thread's `repeat`th run, where its runs are a block apart.

@@ -94,7 +94,7 @@ struct RowStorer {
       lags[i] = 0;
       if constexpr (realigns) lags[i] = realign_run(row(i), runs[i]);
     }
-    if (!is_owner) return;
+    if (!is_owner || (Policy::exchanges && !realigns && at.column >= extent().column)) return;
     const int max_lag = realigns ? R::access / element_bytes : 0;
     const bool is_full = columns_are_computed(at.column - max_lag, at.column + R::run - 1) &&
                          row_is_computed(0, strip) && row_is_computed(count - 1, strip);

@@ -187,7 +187,7 @@ template <class PlaceOf, class Launch>
 void run_plan(const LaunchPlan& plan, const Extent& size, Steps steps, char* buffer,
               const PlaceOf& place_of, const Launch& launch) {
   using kernel::Task;
-  constexpr unsigned max_grid = 65535;
+  constexpr unsigned max_grid = kernel::blocks_in_part;
   const auto passes = static_cast<int>(count_of(steps.count, plan.fused_steps));
   char* const geometry_at = buffer + arguments_offset(plan) - sizeof(kernel::Geometry);
   bool has_launched = false;
@@ -218,8 +218,8 @@ void run_plan(const LaunchPlan& plan, const Extent& size, Steps steps, char* buf
                           : Dim3{static_cast<unsigned>(geometry.step_count), 1, 1};
     for (unsigned first_z = 0; first_z < grid[2]; first_z += max_grid) {
       for (unsigned first_y = 0; first_y < grid[1]; first_y += max_grid) {
-        geometry.first_block_y = static_cast<int>(first_y);
-        geometry.first_block_z = static_cast<int>(first_z);
+        geometry.part_y = static_cast<kernel::uint16>(first_y / max_grid);
+        geometry.part_z = static_cast<kernel::uint16>(first_z / max_grid);
         std::memcpy(geometry_at, &geometry, sizeof geometry);
         const Dim3 part{grid[0], std::min(max_grid, grid[1] - first_y),
                         std::min(max_grid, grid[2] - first_z)};

@@ -133,13 +133,14 @@ TEST(Property, FusedStepsIn3DAreRightAcrossBlocksAtEveryBorder) {
         R"json("Inputs": [{{"Name": "a", "Type": "int32"}}], "Border": "{}", "Outputs": [{{"Name": "b",
         "Type": "int32", "Feeds": "a", "Expression": "(a(-1, 0, 0) + 3 * a(1, 0, 0) + 5 * a(0, -1, 0) + 7 * a(0, 0, -1) + a(0, 0, 1) - {}) & 1023"}}])json",
         borders[i / 2], corner)));
-    const Policy policy{.block_size_y = 4,
+    const Policy policy{.block_size_y = 6,
                         .load_bytes = 4,
                         .store_bytes = 4,
-                        .tile_size_y = 3,
+                        .tile_size_y = 2,
                         .fused_steps = 3,
                         .strip_length = 4,
-                        .queued_tiles = 1};
+                        .queued_tiles = 1,
+                        .stagger_warps = 1};
     Emulator emulator({.sanitize = false});
     for (const Size size : {Size{58, 18, 6}, Size{33, 25, 2}, Size{3, 1, 5}}) {
       const Job job{size, 4};
@@ -151,6 +152,10 @@ TEST(Property, FusedStepsIn3DAreRightAcrossBlocksAtEveryBorder) {
           << borders[i / 2] << corner;
     }
   });
+}
+
+TEST(Property, SpreadRowsGiveTheReferencesBitsOnTheEmulator) {
+  expect_right_where([](const Group&, const Policy& policy) { return policy.spread_rows != 0; });
 }
 
 TEST(Property, CopiesAreLeftOutOnTheEmulator) {

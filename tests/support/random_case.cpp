@@ -25,9 +25,10 @@ int any_value(Dice& dice, const PolicyField& field) {
 std::map<std::string_view, int> likely_values(Dice& dice, const Pipeline& pipeline) {
   const auto& stencil = pipeline.group(0, 0, 1).stencil;
   const int splits = dice.between(0, 1);
+  const bool spreads = pipeline.stencil().has_feeds() && dice.chance(3);
   return {
-      {"block_size_x", stencil.dimensions == 3 ? 32 : dice.pick<int>({32, 64})},
-      {"block_size_y", dice.between(1, stencil.dimensions == 3 ? 8 : 3)},
+      {"block_size_x", stencil.dimensions == 3 || spreads ? 32 : dice.pick<int>({32, 64})},
+      {"block_size_y", dice.between(1, stencil.dimensions == 3 || spreads ? 8 : 3)},
       {"block_size_z", 1},
       {"tile_size_x", dice.chance(4) ? dice.between(1, 8)
                                      : full_width_tile(stencil, splits != 0) << dice.between(0, 1)},
@@ -45,6 +46,7 @@ std::map<std::string_view, int> likely_values(Dice& dice, const Pipeline& pipeli
       {"strip_length", dice.chance(2) ? 0 : dice.between(1, 9)},
       {"queued_tiles", dice.between(0, 2)},
       {"pack_lanes", 1},
+      {"spread_rows", spreads ? 1 : 0},
       {"max_registers", 0}};
 }
 

@@ -31,6 +31,7 @@ struct Driver {
   STENCILTUNE_IMPORT(cuDeviceTotalMem);
   STENCILTUNE_IMPORT(cuDevicePrimaryCtxRetain);
   STENCILTUNE_IMPORT(cuCtxSetCurrent);
+  STENCILTUNE_IMPORT(cuCtxGetDevice);
   STENCILTUNE_IMPORT(cuMemAlloc);
   STENCILTUNE_IMPORT(cuMemFree);
   STENCILTUNE_IMPORT(cuMemGetInfo);
@@ -44,7 +45,6 @@ struct Driver {
   STENCILTUNE_IMPORT(cuModuleGetGlobal);
   STENCILTUNE_IMPORT(cuFuncGetParamInfo);
   STENCILTUNE_IMPORT(cuFuncSetAttribute);
-  STENCILTUNE_IMPORT(cuFuncGetAttribute);
   STENCILTUNE_IMPORT(cuLaunchKernel);
   STENCILTUNE_IMPORT(cuLaunchKernelEx);
   STENCILTUNE_IMPORT(cuStreamCreate);

@@ -67,7 +67,13 @@ Reply Rig::time(std::vector<Timed> subjects, const TimingPlan& plan) {
 Reply Rig::answer(const TimeRequest& request) {
   return judged([&] {
     auto& workload = workloads_.at(request.slot);
-    const auto buffers = workload.copies(timer_.copies_for(workload.bytes(), request.plan.cache));
+    // A graph of a long job on many copies takes longer to build than to run.
+    constexpr std::size_t launches_in_a_graph = 512;
+    auto count = timer_.copies_for(workload.bytes(), request.plan.cache);
+    for (const auto& executable : request.executables)
+      count = std::min(count, divide_up(launches_in_a_graph,
+                                        std::max<std::size_t>(1, executable.launches.size())));
+    const auto buffers = workload.copies(count);
     std::vector<Timed> subjects;
     for (const auto& executable : request.executables) {
       const auto kernels = kernels_of(executable);

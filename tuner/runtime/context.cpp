@@ -17,7 +17,7 @@ const ContextDriver& context_driver() {
 
 std::optional<int> current_device() {
   CUdevice device = 0;
-  if (context_driver().cuCtxGetDevice(&device) != CUDA_SUCCESS) return std::nullopt;
+  if (driver().cuCtxGetDevice(&device) != CUDA_SUCCESS) return std::nullopt;
   return device;
 }
 

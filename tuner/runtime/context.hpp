@@ -9,7 +9,6 @@ namespace stenciltune::core {
 /// The driver's functions for working in a caller's context.
 struct ContextDriver {
   void* library = driver().library;
-  STENCILTUNE_IMPORT(cuCtxGetDevice);
   STENCILTUNE_IMPORT(cuCtxPushCurrent);
   STENCILTUNE_IMPORT(cuCtxPopCurrent);
   STENCILTUNE_IMPORT(cuPointerGetAttributes);

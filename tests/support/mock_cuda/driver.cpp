@@ -263,11 +263,6 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
   return enqueue(stream, [=] { return emulate(kernel->source, launch); });
 }
 
-CUresult cuFuncGetAttribute(int* value, CUfunction_attribute which, CUfunction) {
-  return which == CU_FUNC_ATTRIBUTE_PTX_VERSION ? give(value, mock::architecture())
-                                                : CUDA_ERROR_NOT_SUPPORTED;
-}
-
 /// It serves to start a kernel early, which only one that waits for its turn may do.
 CUresult cuLaunchKernelEx(const CUlaunchConfig* to, CUfunction function, void** arguments, void**) {
   if (reinterpret_cast<CUkernel>(function)->source.text.find("await_turn") == std::string::npos)

@@ -26,15 +26,16 @@ std::string policy_text(const Group& group, const Policy& policy) {
   static constexpr int fused_steps = {}, prefetch = {}, lanes_before = {}, lanes_after = {};
   static constexpr int rows_before = {}, rows_after = {}, block_across = {};
   static constexpr int queued_tiles = {}, exchange_bytes = {};
-  static constexpr bool exchanges = {}, keeps_edge_lanes = {}, keeps_edge_rows = {};
+  static constexpr bool exchanges = {}, staggers = {}, keeps_edge_lanes = {}, keeps_edge_rows = {};
   static constexpr bool streams = {}, fuses = {}, shuffles = {}, realigns = {}, whole_warps = {};
 )",
       policy.load_bytes, policy.store_bytes, tiling.lanes, policy.fused_steps, policy.prefetch,
       tiling.lanes_before, tiling.lanes_after, tiling.rows_before, tiling.rows_after,
       policy.use_shmem != 0 || tiling.exchanges_rows() ? tiling.block_across : 1,
       policy.queued_tiles, exchange_bytes_of(group, policy), tiling.exchanges_rows(),
-      tiling.keeps_edge_lanes, tiling.keeps_edge_rows, policy.strip_length > 0, fuses, shuffles,
-      policy.realign != 0, policy.strip_length > 0 || shuffles || policy.realign != 0);
+      policy.stagger_warps != 0, tiling.keeps_edge_lanes, tiling.keeps_edge_rows,
+      policy.strip_length > 0, fuses, shuffles, policy.realign != 0,
+      policy.strip_length > 0 || shuffles || policy.realign != 0);
   if (policy.use_shmem != 0) {
     text += fmt::format(
         "  static constexpr int block_columns = {}, block_along = {}, shared_bytes = {};\n",

@@ -109,6 +109,38 @@ class Proposer {
   const Job& job_;
 };
 
+/// On a small image a streaming warp's walk sets the time, and these have none.
+std::vector<Schedule> with_rows_spread(const Pipeline& pipeline, const Gpu& gpu, const Job& job) {
+  constexpr double least_owned_share = 0.25;
+  const auto& first = pipeline.group(0, 0, 1);
+  std::vector<Schedule> schedules;
+  if (first.stencil.dimensions == 3 || !is_brief(first, job)) return schedules;
+  for (const int steps : {12, 8, 16, 6, 4, 2}) {
+    for (const auto& [warps, rows] : {std::pair{16, 3}, {8, 6}, {16, 2}, {8, 4}}) {
+      const Policy wished{.block_size_x = warp_size,
+                          .block_size_y = warps,
+                          .tile_size_x = std::max(2, full_width_tile(first.stencil, false) / 2),
+                          .load_bytes = full_alignment,
+                          .store_bytes = full_alignment,
+                          .tile_size_y = rows,
+                          .fused_steps = steps,
+                          .pack_lanes = 1,
+                          .start_early = 1,
+                          .spread_rows = 1,
+                          .fused_levels = pipeline.level_count(0)};
+      auto schedule = schedule_for(pipeline, {wished}, job);
+      const auto& [group, policy] = schedule.front();
+      const auto tiling = tiling_of(*group, policy);
+      if (policy.spread_rows != 0 && steps <= job.steps && schedules.size() < 10 &&
+          tiling.owning_lanes() * tiling.owned_rows() >=
+              least_owned_share * policy.threads() * rows &&
+          is_modest(*group, policy) && obstacle_to(schedule, gpu).empty())
+        schedules.push_back(std::move(schedule));
+    }
+  }
+  return schedules;
+}
+
 }  // namespace
 
 std::vector<int> even_cuts(const Pipeline& pipeline) {
@@ -122,7 +154,7 @@ std::vector<int> even_cuts(const Pipeline& pipeline) {
 }
 
 std::vector<Schedule> starting_schedules(const Pipeline& pipeline, const Gpu& gpu, const Job& job) {
-  std::vector<Schedule> schedules;
+  auto schedules = with_rows_spread(pipeline, gpu, job);
   if (!pipeline.has_cuts()) {
     const auto& group = pipeline.group(0, 0, 1);
     for (const auto& policy : starting_policies(group, gpu, job))

@@ -29,6 +29,7 @@ class Fitter {
              "reductions need whole warps");
     fit_row_split();
     fit_warp_techniques();
+    fit_exchange();
     if (group_.fuses(p_) && p_.strip_length == 0)
       change(&Policy::strip_length, 128, "fused steps and levels stream");
     require(&Policy::prefetch, p_.strip_length > 0, "it needs a strip_length");
@@ -91,6 +92,22 @@ class Fitter {
     require(count, p_.block_size_x == warp_size && p_.block_size_z == 1,
             "in 3D it needs block_size_x=32 and block_size_z=1");
     require(count, tiling.owned_rows() > 0, "so many need a larger block_size_y or tile_size_y");
+  }
+
+  void fit_exchange() {
+    const bool exchanges = tiling_of(group_, p_).exchanges_rows();
+    const bool is_flat = group_.footprint.low[2] == 0 && group_.footprint.high[2] == 0;
+    require(
+        &Policy::spread_rows, exchanges && is_flat && p_.fused_steps > 1,
+        "it needs fused_steps on a 2D stencil with no Scale, block_size_x=32, and a tall block");
+    require(&Policy::stagger_warps,
+            exchanges && !is_flat && p_.block_size_y > 4 && p_.share_partials == 0,
+            "it needs fused steps or levels in 3D, block_size_y above 4, and share_partials=0");
+    if (p_.spread_rows == 0) return;
+    // Its walk is through the images of a batch, which have nothing in common.
+    for (const auto member : {&Policy::strip_length, &Policy::tile_size_z}) change(member, 1, {});
+    for (const auto member : {&Policy::prefetch, &Policy::queued_tiles, &Policy::share_partials})
+      change(member, 0, {});
   }
 
   void fit_queue() {

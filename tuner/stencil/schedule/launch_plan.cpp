@@ -104,7 +104,7 @@ class ImageFinder {
 LaunchPlan launch_plan(const Pipeline& pipeline, const Schedule& schedule) {
   const auto& stencil = pipeline.stencil();
   const auto& first = schedule.front().policy;
-  LaunchPlan plan{stencil.dimensions,
+  LaunchPlan plan{schedule.front().group->stencil.dimensions,
                   schedule.front().group->stencil.channels,
                   pipeline.planes(),
                   first.fused_steps,

@@ -77,7 +77,7 @@ Values tile_heights(const Group& group, const Job& job) {
 
 // clang-format off
 #define OFFERS(...) []([[maybe_unused]] const Group& group, [[maybe_unused]] const Job& job) -> Values { return __VA_ARGS__; }
-constexpr std::array<PolicyField, 27> fields{{
+constexpr std::array<PolicyField, 29> fields{{
     {"block_size_x", &Policy::block_size_x, 1, 1024, always<16, 32, 64, 128, 256>},
     {"block_size_y", &Policy::block_size_y, 1, 1024, block_heights},
     {"block_size_z", &Policy::block_size_z, 1, 64, OFFERS(doubling(1, is_3d(group) ? 2 : 1))},
@@ -103,6 +103,8 @@ constexpr std::array<PolicyField, 27> fields{{
     {"use_shuffle", &Policy::use_shuffle, 0, 1, always<0, 1>},
     {"max_registers", &Policy::max_registers, 0, 255, register_caps},
     {"start_early", &Policy::start_early, 0, 1, OFFERS(off_or_on(suits_early_start(group, job)))},
+    {"stagger_warps", &Policy::stagger_warps, 0, 1, OFFERS(off_or_on(exchanges_rows(group, job)))},
+    {"spread_rows", &Policy::spread_rows, 0, 1, OFFERS(off_or_on(!is_3d(group) && fuses_steps(group, job) && is_brief(group, job)))},
     {"fused_levels", &Policy::fused_levels, 1, 32, nullptr},
     {"inline_stages", &Policy::inline_stages, 0, 1, nullptr},
 }};

@@ -89,6 +89,23 @@ const Group& Pipeline::group(int form, int first_level, int count) const {
       .first->second;
 }
 
+const Group* Pipeline::as_volume(int form) const {
+  const int count = level_count(form);
+  if (stencil_.dimensions == 3 || longest_group(form, 0, count) < count) return nullptr;
+  const auto& whole = group(form, 0, count);
+  const auto is_scaled = [](const ImageSpec& image) { return image.scale != Scale{}; };
+  if (!whole.can_fuse_steps() || std::ranges::any_of(stencil_.inputs, is_scaled) ||
+      std::ranges::any_of(stencil_.outputs, is_scaled))
+    return nullptr;
+  const std::lock_guard lock(mutex_);
+  if (!volume_) {
+    auto volume = stencil_;
+    volume.dimensions = 3;
+    volume_ = std::make_unique<const Pipeline>(std::move(volume));
+  }
+  return &volume_->group(form, 0, count);
+}
+
 int Pipeline::longest_group(int form, int first_level, int limit) const {
   int count = 1;
   const auto grid_of = [&](int index) { return group(form, first_level + index, 1).stencil.grid; };

@@ -20,6 +20,9 @@ class Pipeline {
   int form_count() const { return static_cast<int>(forms_.size()); }
   int level_count(int form) const { return static_cast<int>(forms_[form].levels.size()); }
   const Group& group(int form, int first_level, int count) const;
+  /// The one group of all levels, of a 2D stencil that is lowered as a 3D one. So its warps lie
+  /// side by side in y. Null if it has no such group that can fuse steps.
+  const Group* as_volume(int form) const;
   /// The most levels from `first_level` on, up to `limit`, whose borders let them fuse.
   int longest_group(int form, int first_level, int limit) const;
 
@@ -57,6 +60,7 @@ class Pipeline {
   std::vector<host::ImageShape> stage_images_;
   mutable std::mutex mutex_;
   mutable std::map<std::array<int, 3>, Group> fused_;
+  mutable std::unique_ptr<const Pipeline> volume_;
 };
 
 }  // namespace stenciltune::core

@@ -32,6 +32,8 @@ struct Policy {
   int use_shuffle = 0;
   int max_registers = 0;
   int start_early = 0;
+  int stagger_warps = 0;
+  int spread_rows = 0;
   int fused_levels = 1;
   int inline_stages = 0;
 

@@ -27,6 +27,7 @@ Policy streaming_policy(const Group& group, const Job& job) {
           .queued_tiles = 2,
           .interleave = suits_interleaving(group) ? 1 : 0,
           .start_early = suits_early_start(group, job) ? 1 : 0,
+          .stagger_warps = 1,
           .fused_levels = group.level_count()};
 }
 

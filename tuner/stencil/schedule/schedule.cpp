@@ -21,6 +21,12 @@ bool has_users_image(const Pipeline& pipeline, int form, const Group& group) {
 ScheduledGroup group_from(const Pipeline& pipeline, int first_level, const Policy& wished,
                           const Job& job, std::vector<Adjustment>* adjustments = nullptr) {
   const int form = wished.inline_stages;
+  if (const auto* volume =
+          wished.spread_rows != 0 && first_level == 0 ? pipeline.as_volume(form) : nullptr) {
+    const auto policy = fit(*volume, wished, job);
+    if (policy.spread_rows != 0 && policy.fused_levels == volume->level_count())
+      return {volume, fit(*volume, wished, job, adjustments)};
+  }
   for (int count = pipeline.longest_group(form, first_level, wished.fused_levels);;
        count = pipeline.longest_group(form, first_level, count - 1)) {
     const auto& group = pipeline.group(form, first_level, count);
