@@ -124,28 +124,43 @@ struct FusedLevels {
              steps[step].windows.template at<input>().row(across, along), across, along);
       }
     };
-    // Columns and rows go apart, since a test for each cell would run out of predicates.
-    ST_UNROLL
-    for (int i = 0; has_column_margin && i < R::run; ++i) {
-      const bool stays = margin.has_column(at.column + i / (R::run / Policy::run));
-      for_each_row([&](auto& result, const R& before, int, int) {
-        result.set_element(i, select(stays, before.element(i), result.element(i)));
+    const auto column_stays = [&](int i) {
+      return margin.has_column(at.column + i / (R::run / Policy::run));
+    };
+    if constexpr (Policy::exchanges) {
+      // Many of these blocks lie at an edge, so it pays to spend registers on fewer tests.
+      ST_UNROLL
+      for (int i = 0; has_column_margin && i < R::run; ++i) {
+        const bool stays = column_stays(i);
+        for_each_row([&](auto& result, const R& before, int, int) {
+          result.set_element(i, select(stays, before.element(i), result.element(i)));
+        });
+      }
+      if (!is_skipped && !margin.has_row(at.across, at.along) &&
+          !margin.has_row(at.across + Policy::across - 1, at.along + Policy::along - 1))
+        return;
+      for_each_row([&](auto& result, const R& before, int across, int along) {
+        if (is_skipped || margin.has_row(pinned(at.across) + across, at.along + along))
+          result.take_run(before);
+      });
+    } else {
+      for_each_row([&](auto& result, const R& before, int across, int along) {
+        const bool row_stays = is_skipped || margin.has_row(at.across + across, at.along + along);
+        ST_UNROLL
+        for (int i = 0; i < R::run; ++i) {
+          if (row_stays || column_stays(i)) result.set_element(i, before.element(i));
+        }
       });
     }
-    if (!is_skipped && !margin.has_row(at.across, at.along) &&
-        !margin.has_row(at.across + Policy::across - 1, at.along + Policy::along - 1))
-      return;
-    for_each_row([&](auto& result, const R& before, int across, int along) {
-      if (is_skipped || margin.has_row(pinned(at.across) + across, at.along + along))
-        result.take_run(before);
-    });
   }
 
   /// Makes what a step leaves of `input` the next step's newest rows.
   template <int input, bool is_at_edge>
   ST_FUNCTION void pass_on(int step, Position at) {
     constexpr bool is_fed = feeder<input>() >= 0;
-    if constexpr (is_fed && is_at_edge) restore<input>(step, at);
+    if constexpr (is_fed && is_at_edge) {
+      if (step + 1 < step_count || Policy::holds_margin) restore<input>(step, at);
+    }
     if (step + 1 == step_count) return;
     auto& from = steps[step].windows.template at<input>();
     auto& to = steps[step + 1].windows.template at<input>();

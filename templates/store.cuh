@@ -36,9 +36,9 @@ struct RowStorer {
   static constexpr int element_bytes = R::E::bytes;
   static constexpr bool is_reduction = Stencil::outputs[output].reduction != Reduction::none;
   static constexpr bool realigns = Policy::realigns && R::access > element_bytes && !is_reduction;
-  /// Fused steps have put them back already.
+  /// If not, they are loaded here, which makes the warp wait.
   static constexpr bool has_margin_values =
-      Policy::fused_steps > 1 && Stencil::outputs[output].feeds >= 0;
+      Policy::holds_margin && Stencil::outputs[output].feeds >= 0;
 
   const Launch<Stencil>& launch;
   Rows& results;

@@ -8,10 +8,17 @@
 #include "base/text.hpp"
 #include "stencil/codegen/stencil_text.hpp"
 #include "stencil/codegen/template_text.hpp"
+#include "stencil/schedule/demand.hpp"
 #include "stencil/schedule/tiling.hpp"
 
 namespace stenciltune::core {
 namespace {
+
+/// Whether the last fused step keeps the margin's values in registers, which few kernels lack.
+bool holds_margin(const Group& group, const Policy& policy) {
+  return policy.fused_steps > 1 &&
+         (tiling_of(group, policy).exchanges_rows() || demand_of(group, policy).registers <= 180);
+}
 
 std::string policy_text(const Group& group, const Policy& policy) {
   const auto tiling = tiling_of(group, policy);
@@ -27,6 +34,7 @@ std::string policy_text(const Group& group, const Policy& policy) {
   static constexpr int rows_before = {}, rows_after = {}, block_across = {};
   static constexpr int queued_tiles = {}, exchange_bytes = {};
   static constexpr bool exchanges = {}, staggers = {}, keeps_edge_lanes = {}, keeps_edge_rows = {};
+  static constexpr bool holds_margin = {};
   static constexpr bool streams = {}, fuses = {}, shuffles = {}, realigns = {}, whole_warps = {};
 )",
       policy.load_bytes, policy.store_bytes, tiling.lanes, policy.fused_steps, policy.prefetch,
@@ -34,7 +42,7 @@ std::string policy_text(const Group& group, const Policy& policy) {
       policy.use_shmem != 0 || tiling.exchanges_rows() ? tiling.block_across : 1,
       policy.queued_tiles, exchange_bytes_of(group, policy), tiling.exchanges_rows(),
       policy.stagger_warps != 0, tiling.keeps_edge_lanes, tiling.keeps_edge_rows,
-      policy.strip_length > 0, fuses, shuffles, policy.realign != 0,
+      holds_margin(group, policy), policy.strip_length > 0, fuses, shuffles, policy.realign != 0,
       policy.strip_length > 0 || shuffles || policy.realign != 0);
   if (policy.use_shmem != 0) {
     text += fmt::format(
