@@ -32,7 +32,13 @@ Words words_of(const Group& group, const Policy& policy, const Tiling& tiling) {
     };
     const int a_slice = (tiling.across + across.last - across.first) * words(tiling.run);
     total.loaded += group.is_stage(i) ? 0 : a_slice;
-    total.halos += tiling.across * (words(-column.first) + words(column.last));
+    const auto halo =
+        on_template_axes(group.stencil, group.windows(policy).halo_reads[i].value_or(Box{}));
+    const int halo_rows = tiling.exchanges_rows()
+                              ? (tiling.across + halo.across.last - halo.across.first) *
+                                    (1 + halo.along.last - halo.along.first)
+                              : tiling.across;
+    total.halos += halo_rows * (words(-column.first) + words(column.last));
     total.history += (along.last - along.first) * a_slice;
   }
   return total;
@@ -108,9 +114,11 @@ double estimated_time(const ScheduledGroup& kernel, const Job& job) {
   if (tiling.exchanges_rows())
     resident = std::max(1.0, std::floor(resident / tiling.block_across)) * tiling.block_across;
   const double wave = resident * multiprocessors;
+  // Blocks at an edge take longer than their wave.
   const double slots =
-      tiling.exchanges_rows() ? std::ceil(warps / wave) * wave : warps + 0.75 * wave;
-  const double slowdown = (1 + 16 / resident) * (1 + std::max(0.0, registers - 255) / 100);
+      tiling.exchanges_rows() ? (std::ceil(warps / wave) + 0.4) * wave : warps + 0.75 * wave;
+  const double hiding = tiling.exchanges_rows() ? std::min(resident, 12.0) : resident;
+  const double slowdown = (1 + 16 / hiding) * (1 + std::max(0.0, registers - 255) / 100);
   const double computing =
       slots * tiles * cost_of_tile(*group, policy, tiling) * slowdown / warp_costs_a_microsecond;
   double moving = bytes_of_pass(*group, job) / bytes_a_microsecond;

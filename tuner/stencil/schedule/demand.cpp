@@ -29,6 +29,10 @@ WindowWords window_words(const Group& group, const Policy& policy, const Tiling&
     const auto reads = on_template_axes(group.stencil, windows.reads[i]);
     if (policy.strip_length > 0)
       total.kept += span_of(reads.along) * words(tiling.run, tiling.across);
+    if (tiling.exchanges_rows()) {
+      const auto sides = on_template_axes(group.stencil, windows.side_reads[i].value_or(Box{}));
+      total.kept += span_of(sides.along) * words(tiling.run, span_of(reads.across));
+    }
     if (group.is_stage(i)) continue;
     // A star has halos beside its own rows only.
     const auto halo = on_template_axes(group.stencil, windows.halo_reads[i].value_or(Box{}));

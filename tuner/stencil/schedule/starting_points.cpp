@@ -134,6 +134,8 @@ class Families {
       policy.block_size_x = warp_size;
       policy.block_size_y = is_3d_ ? 8 : 4;  // Rows of one block find their halos in L1.
       policy.late_halos = 1;
+      policy.use_shuffle = is_3d_ ? 1 : 0;
+      if (is_3d_ && group_.stencil.inputs.size() > 2) policy.prefetch = 0;  // Enough is in flight.
       // The code for edges would take registers enough to leave room for only one block.
       if (is_3d_ && likely_registers(group_, policy) < 128) policy.max_registers = 128;
     }
@@ -196,9 +198,9 @@ class Families {
     const auto tiling = tiling_of(group_, policy);
     const auto rows = cell_count(group_.stencil.grid_size(job_.size)) * group_.stencil.channels /
                       (std::int64_t{tiling.run} * tiling.across);
+    const int warm_up = std::max(1, group_.windows(policy).warm_up * policy.fused_steps);
     // On a long walk, stars drift too far apart to find each other's rows in L2.
-    const int warm_up = is_3d_ && policy.late_halos != 0 ? 2 : group_.windows(policy).warm_up;
-    const int enough = 16 * std::max(1, warm_up * policy.fused_steps);
+    const int enough = (is_3d_ && policy.late_halos != 0 ? 2 : 16) * warm_up;
     // Where a pass is brief, a warp for each scheduler is plenty, and a shorter walk ends sooner.
     int length = is_brief(group_, job_) ? 1 : 16;
     while (length < 16 && rows / length > 4L * warp_size * gpu_.multiprocessors) length *= 2;
