@@ -103,6 +103,14 @@ Configuration StencilProblem::plain_configuration() const {
   return to_configuration(*pipeline_, schedule_for(*pipeline_, {plain_policy}, {}), {});
 }
 
+bool StencilProblem::can_borrow(const Configuration& configuration, const Gpu& /*gpu*/,
+                                const Job& job) const {
+  // Most of such a tile is overlap, which only a small job can afford.
+  const auto spreads = configuration.find("spread_rows");
+  return spreads == configuration.end() || spreads->second == ParameterValue{std::int64_t{0}} ||
+         is_brief(pipeline_->group(0, 0, 1), job);
+}
+
 Configuration StencilProblem::rescaled(const Configuration& winner, const Job& tuned,
                                        const Gpu& gpu, const Job& job) const {
   auto kernels = schedule(winner, tuned);

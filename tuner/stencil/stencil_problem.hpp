@@ -32,6 +32,8 @@ class StencilProblem : public Problem {
   Space space(const Gpu& gpu, const Job& job) const override;
   std::vector<Configuration> starting_points(const Gpu& gpu, const Job& job) const override;
   Configuration plain_configuration() const override;
+  bool can_borrow(const Configuration& configuration, const Gpu& gpu,
+                  const Job& job) const override;
   Configuration rescaled(const Configuration& winner, const Job& tuned, const Gpu& gpu,
                          const Job& job) const override;
   std::optional<Configuration> combined(const std::vector<KernelTimes>& timed,

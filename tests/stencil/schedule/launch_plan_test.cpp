@@ -114,6 +114,14 @@ TEST(EarlyStart, EveryLaunchOfASmallJobButItsFirstStartsEarly) {
   EXPECT_EQ(early_launches({8192, 8192}), 0);
 }
 
+TEST(SpreadRows, ServeSmallJobsAndAreNotLentToLargeOnes) {
+  const StencilProblem problem(load_config("jacobi1000"));
+  const auto untuned = problem.starting_points(assumed_gpu(), problem.job({256, 256})).front();
+  EXPECT_EQ(to_policy(untuned).spread_rows, 1);
+  EXPECT_TRUE(problem.can_borrow(untuned, assumed_gpu(), problem.job({300, 200})));
+  EXPECT_FALSE(problem.can_borrow(untuned, assumed_gpu(), problem.job({4096, 4096})));
+}
+
 TEST(LongJobs, TheBuffersOfASearchHoldTheReductionsOfAllSteps) {
   const auto problem = solver(
       {"a(1, 0)"},
