@@ -122,6 +122,17 @@ TEST(SpreadRows, ServeSmallJobsAndAreNotLentToLargeOnes) {
   EXPECT_FALSE(problem.can_borrow(untuned, assumed_gpu(), problem.job({4096, 4096})));
 }
 
+TEST(FusedStepsIn3D, AWinnerKeepsItsStripAtItsOwnSizeAlone) {
+  const StencilProblem problem(load_config("j3d7pt"));
+  const auto tuned = problem.job({512, 512, 512});
+  auto winner = problem.starting_points(assumed_gpu(), tuned).front();
+  winner["strip_length"] = std::int64_t{384};
+  EXPECT_EQ(problem.rescaled(winner, tuned, assumed_gpu(), tuned), winner);
+  EXPECT_LE(to_policy(problem.rescaled(winner, tuned, assumed_gpu(), problem.job({128, 128, 128})))
+                .strip_length,
+            64);
+}
+
 TEST(LongJobs, TheBuffersOfASearchHoldTheReductionsOfAllSteps) {
   const auto problem = solver(
       {"a(1, 0)"},

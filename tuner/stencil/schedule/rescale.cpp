@@ -40,8 +40,10 @@ Policy rescaled(const Group& group, Policy winner, const Job& tuned, const Job& 
                                  threads_that_fill_a_multiprocessor * gpu.multiprocessors);
   if (job.alignment == wide_alignment && tuned.alignment > wide_alignment)
     narrow(winner, job.alignment);
-  if (winner.spread_rows != 0) return winner;
-  if (tiling_of(group, winner).exchanges_rows()) return with_best_strip(group, winner, job).second;
+  if (tiling_of(group, winner).exchanges_rows()) {
+    const bool keeps_strip = job.size == tuned.size || winner.spread_rows != 0;
+    return keeps_strip ? winner : with_best_strip(group, winner, job).second;
+  }
   if (winner.use_shmem == 0) spread(group, winner, job, wanted);
   return winner;
 }
