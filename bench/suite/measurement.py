@@ -23,6 +23,7 @@ PLAIN = {
     "tile_size_y": 1,
     "tile_size_z": 1,
     "start_early": 0,
+    "max_registers": 0,
 }
 REGISTER_TILE = {
     "block_size_x": 64,

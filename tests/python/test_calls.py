@@ -135,7 +135,8 @@ def test_is_captured_in_a_pytorch_graph():
     torch = pytest.importorskip("torch")
     image = torch.zeros((64, 64), dtype=torch.uint8, device="cuda")
     graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
+    # In the global mode, a call from one of JAX's threads would end the capture.
+    with torch.cuda.graph(graph, capture_error_mode="thread_local"):
         result = load("erode3")(image)
     image.fill_(7)
     graph.replay()

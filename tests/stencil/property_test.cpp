@@ -158,6 +158,23 @@ TEST(Property, SpreadRowsGiveTheReferencesBitsOnTheEmulator) {
   expect_right_where([](const Group&, const Policy& policy) { return policy.spread_rows != 0; });
 }
 
+TEST(Property, AStageOfManyChannelsGivesTheOneThatIsAskedFor) {
+  for (const auto* expression : {"s(0, 0) - s[1](0, 0)", "s(1, 0) - s[1](0, 1)"}) {
+    const StencilProblem problem(filter_config(
+        "uint8", "int16", expression,
+        R"json("Channels": 5, "Stages": [{"Name": "s", "Expression": "src(0, 0) + channel"}],)json"));
+    const Job job{{9, 4}};
+    Emulator emulator({.sanitize = false});
+    for (const int inlines : {0, 1}) {
+      const auto configuration =
+          to_configuration({.fused_levels = 2, .inline_stages = inlines}, true);
+      EXPECT_EQ(
+          emulator.validate(problem.program(configuration, job), problem.workload(job)).reason, "")
+          << expression;
+    }
+  }
+}
+
 TEST(Property, CopiesAreLeftOutOnTheEmulator) {
   expect_right_where([](const Group& group, const Policy&) {
     return std::ranges::any_of(group.stencil.outputs, [](const ImageSpec& output) {

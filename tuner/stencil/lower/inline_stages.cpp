@@ -51,6 +51,8 @@ class Inliner {
     result.results = splice(result, graph, [&](const Node& read) {
       if (!is_inlined_[read.integer] || nodes_left_ < 0) return result.insert(read);
       const auto& stage = stencil_.stages[read.integer - stencil_.inputs.size()];
+      // Its graph gives the channel that is being computed, and no other.
+      if (read.channel != own_channel && stage.image.channels > 1) return result.insert(read);
       has_moved_work_ = has_moved_work_ || read.offset != Offset{};
       nodes_left_ -= stage.graph.size();
       const auto values = splice(result, stage.graph, [&](Node source) {

@@ -33,13 +33,22 @@ Graph outputs_of_scale(const Stencil& program, const Scale& scale) {
   return program.graph.part_for(results);
 }
 
+/// Where channels are columns, another one is another cell.
+bool reads_other_channels(const Stencil& program, const Graph& reader, int image) {
+  return program.image(image).channels > 1 && box_of(reader, [&](const Node& read) {
+           return read.integer == image && read.channel != own_channel;
+         });
+}
+
 std::vector<Placement> place_stages(const Stencil& program) {
   std::vector<Placement> placements(program.stages.size());
   const auto place_before = [&](const Graph& reader, const Scale& scale, int depth) {
     for (const auto& [image, box] : boxes_by_image(reader)) {
       const auto stage = image - std::ssize(program.inputs);
       if (stage < 0) continue;
-      const bool can_share_level = box.is_origin() && program.stages[stage].image.scale == scale &&
+      const bool can_share_level = box.is_origin() &&
+                                   !reads_other_channels(program, reader, image) &&
+                                   program.stages[stage].image.scale == scale &&
                                    converts_in_graph(program.stages[stage], program.compute_type);
       auto& placement = placements[stage];
       placement.depth = std::max(placement.depth, depth + (can_share_level ? 0 : 1));
