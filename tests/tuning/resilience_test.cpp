@@ -264,7 +264,10 @@ TEST_F(Resilience, FiveThousandCandidatesKeepOnlyTheirResultsInMemory) {
           if (tuned.evaluated == 5000) late_kib = resident_kib();
         }});
   ASSERT_GT(late_kib, 0);
-  EXPECT_LT(late_kib - early_kib, 32 << 10);
+  // A result is mostly its configuration, which is held by name.
+  constexpr int bytes_a_parameter = 320;
+  const auto parameters = std::ssize(problem.plain_configuration());
+  EXPECT_LT(late_kib - early_kib, 4500 * parameters * bytes_a_parameter >> 10);
 }
 
 }  // namespace
