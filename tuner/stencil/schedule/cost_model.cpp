@@ -89,7 +89,7 @@ double likely_registers(const Group& group, const Policy& policy) {
   if (policy.use_registers == 0) return 32;
   const auto tiling = tiling_of(group, policy);
   if (tiling.exchanges_rows())
-    return 25.0 + static_cast<double>(demand_of(group, policy).registers);
+    return static_cast<double>(demand_of(group, policy).registers + overhead_registers);
   const auto words = words_of(group, policy, tiling);
   const auto& form = group.lowered(policy);
   const double cells = cells_a_slice(policy, tiling);

@@ -4,6 +4,9 @@
 
 namespace stenciltune::core {
 
+/// What a thread needs besides its demand, for addresses and counters.
+inline constexpr int overhead_registers = 25;
+
 /// Estimates for one thread.
 struct Demand {
   std::int64_t registers;

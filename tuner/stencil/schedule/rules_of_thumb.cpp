@@ -66,8 +66,8 @@ bool is_modest(const Group& group, const Policy& policy) {
   const auto demand = demand_of(group, policy);
   // Warps that exchange rows have to fit one multiprocessor together.
   const int threads = tiling_of(group, policy).exchanges_rows() ? policy.threads() : 1;
-  return demand.registers <= std::min(255, 65536 / threads) - 25 && demand.operations <= 4000 &&
-         demand.unrolled_operations <= 20'000;
+  return demand.registers <= std::min(255, 65536 / threads) - overhead_registers &&
+         demand.operations <= 4000 && demand.unrolled_operations <= 20'000;
 }
 
 bool has_modest_tile(const Group& group) {
