@@ -76,7 +76,7 @@ class ProgramCase {
 /// Those that are kept beside the repository, if any are.
 std::vector<ProgramCase> program_cases() {
   std::vector<ProgramCase> cases;
-  for (const auto* name : {"stages.json", "shapes.json"}) {
+  for (const auto* name : {"stages.json", "shapes.json", "windows.json"}) {
     const auto file = source_folder() / "../shared/cases" / name;
     if (!std::filesystem::exists(file)) continue;
     const auto list = parse_config(R"({"cases": )" + read_file(file, 1 << 22) + "}", file);

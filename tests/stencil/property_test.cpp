@@ -76,6 +76,39 @@ TEST(Property, RandomKernelsGiveTheReferencesBitsOnTheEmulator) {
                [&](std::size_t i) { expect_right_on_emulator(random_case(seeds[i])); });
 }
 
+std::vector<std::uint64_t> wide_seeds(int count) {
+  auto seeds = case_seeds(count);
+  std::ranges::transform(seeds, seeds.begin(), seed_of_wide_case);
+  return seeds;
+}
+
+TEST(Property, WideWindowsGiveTheReferencesBitsOnTheEmulator) {
+  const auto seeds = wide_seeds(20);
+  parallel_for(seeds.size(),
+               [&](std::size_t i) { expect_right_on_emulator(random_case(seeds[i])); });
+}
+
+TEST(Property, TheReferenceGivesTheSameBitsForAWindowWholeAndUnrolled) {
+  int compared = 0;
+  const auto seeds = wide_seeds(150);
+  for (const auto seed : seeds) {
+    const auto tested = random_case(seed);
+    const auto& whole = tested.problem->stencil();
+    if (!whole.unrolled) continue;
+    const auto& pipeline = tested.problem->pipeline();
+    const auto& job = tested.jobs[0];
+    const auto one = workload_from_reference(pipeline, whole, job, seed);
+    const auto other = workload_from_reference(pipeline, *whole.unrolled, job, seed);
+    for (std::size_t i = 0; i < one.buffers.size(); ++i) {
+      if (one.buffers[i].role != Role::output) continue;
+      EXPECT_EQ(compare_on_host(one, one.buffers[i], other.buffers[i].expected).reason, "")
+          << tested.description;
+    }
+    ++compared;
+  }
+  EXPECT_GT(2 * compared, seeds.size());
+}
+
 /// Where overlapping warps own few of their cells, a small job can take the emulator minutes.
 bool is_quick_to_emulate(const RandomCase& tested) {
   double threads = 0;
@@ -309,11 +342,11 @@ Verdict run_on_gpu(const RandomCase& tested, const Executable& executable) {
   return run_tests(functions, tests);
 }
 
-TEST_F(GpuProperty, RandomKernelsGiveTheReferencesBits) {
+void expect_right_on_gpu(const std::vector<std::uint64_t>& seeds) {
   CompilePool pool(worker_command(built_program("stenciltune")));
   const int architecture = describe_gpu(0).architecture;
   std::vector<std::pair<RandomCase, Compilation>> compiling;
-  for (const auto seed : case_seeds(2000)) {
+  for (const auto seed : seeds) {
     const auto tested = random_case(seed);
     compiling.emplace_back(
         tested,
@@ -326,6 +359,10 @@ TEST_F(GpuProperty, RandomKernelsGiveTheReferencesBits) {
     ASSERT_NE(verdict.status, Status::faulted) << "the context is lost";
   }
 }
+
+TEST_F(GpuProperty, RandomKernelsGiveTheReferencesBits) { expect_right_on_gpu(case_seeds(2000)); }
+
+TEST_F(GpuProperty, WideWindowsGiveTheReferencesBits) { expect_right_on_gpu(wide_seeds(1000)); }
 
 }  // namespace
 }  // namespace stenciltune::core

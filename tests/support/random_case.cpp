@@ -4,11 +4,13 @@
 
 #include <bit>
 #include "base/text.hpp"
+#include "stencil/model/window_stages.hpp"
 #include "stencil/schedule/demand.hpp"
 #include "stencil/schedule/parameters.hpp"
 #include "stencil/schedule/rules_of_thumb.hpp"
 #include "stencil/schedule/schedule_check.hpp"
 #include "support/random_stencil.hpp"
+#include "support/random_window.hpp"
 
 namespace stenciltune::core {
 namespace {
@@ -50,9 +52,25 @@ std::map<std::string_view, int> likely_values(Dice& dice, const Pipeline& pipeli
       {"max_registers", 0}};
 }
 
+std::map<std::string_view, int> likely_values_for_windows(Dice& dice) {
+  return {{"block_size_x", dice.pick<int>({8, 16, 32, 32, 64})},
+          {"block_size_y", dice.between(1, 4)},
+          {"block_size_z", 1},
+          {"tile_size_x", dice.pick<int>({1, 3, 4, 5, 8, 9, 16, 17})},
+          {"tile_size_y", 1},
+          {"tile_size_z", 1},
+          {"load_bytes", full_alignment},
+          {"store_bytes", full_alignment},
+          {"use_registers", 1},
+          {"strip_length", dice.chance(3) ? 0 : dice.between(1, 20)},
+          {"pack_lanes", 1},
+          {"whole_windows", 1}};
+}
+
 /// Every parameter is drawn from its declaration, so a new one needs no line here.
 Policy random_policy(Dice& dice, const Pipeline& pipeline) {
-  const auto likely = likely_values(dice, pipeline);
+  const auto likely = has_wide_windows(pipeline.stencil()) ? likely_values_for_windows(dice)
+                                                           : likely_values(dice, pipeline);
   Policy policy;
   for (const auto& field : policy_fields()) {
     const auto found = likely.find(field.name);
@@ -98,6 +116,24 @@ std::vector<Job> random_jobs(Dice& dice, const Stencil& stencil, const Scheduled
   return jobs;
 }
 
+/// One is smaller than the window, and the last has cells whose window is inside.
+std::vector<Job> random_jobs_for_windows(Dice& dice, const Stencil& stencil, int alignment) {
+  const auto box = footprint_of(stencil);
+  const bool is_3d = stencil.dimensions == 3;
+  const auto past = [&](std::size_t axis, int most) {
+    return std::min(box.span(axis), is_3d ? 24 : 60) + dice.between(1, most);
+  };
+  const std::array<Size, 3> sizes{
+      {{dice.between(1, 12), dice.between(1, 12), dice.between(1, 3)},
+       {dice.between(100, 700), dice.between(1, 4), 1},
+       {past(0, is_3d ? 20 : 70), past(1, is_3d ? 6 : 30), is_3d ? past(2, 6) : 1}}};
+  std::vector<Job> jobs;
+  jobs.reserve(sizes.size());
+  for (const auto& size : sizes)
+    jobs.push_back({size, stencil.has_feeds() ? dice.between(1, 3) : 1, alignment, dice.chance(2)});
+  return jobs;
+}
+
 }  // namespace
 
 Schedule random_schedule(Dice& dice, const Pipeline& pipeline, const Job& job) {
@@ -105,13 +141,14 @@ Schedule random_schedule(Dice& dice, const Pipeline& pipeline, const Job& job) {
   for (int group = 0; pipeline.has_cuts() && group < 4; ++group) {
     if (!dice.chance(3)) continue;
     wishes.by_group[group] = to_configuration(random_policy(dice, pipeline), true);
-    wishes.by_group[group].erase("inline_stages");
+    for (const auto* name : {"inline_stages", "whole_windows"}) wishes.by_group[group].erase(name);
   }
   return schedule_for(pipeline, wishes, job);
 }
 
 RandomCase random_case(std::uint64_t seed) {
-  const bool is_default = seed % 8 == 1;
+  const bool has_windows = seed % 16 == seed_of_wide_case(0);
+  const bool is_default = (has_windows ? seed / 16 % 4 : seed % 8) == 1;
   const bool has_stages = seed % 5 >= 3;
   const bool has_shapes = seed / 8 % 2 == 1;
   const bool fuses_steps_in_3d = seed % 8 == 6;
@@ -121,7 +158,9 @@ RandomCase random_case(std::uint64_t seed) {
                  : (seed % 4 == 0 || fuses_steps_in_3d || has_stages || has_shapes ? 1000 : 400);
   Dice dice(seed);
   while (true) {
-    const auto text = random_stencil(dice, {has_stages, has_shapes, fuses_steps_in_3d});
+    const auto text = has_windows
+                          ? random_wide_stencil(dice)
+                          : random_stencil(dice, {has_stages, has_shapes, fuses_steps_in_3d});
     std::shared_ptr<const StencilProblem> problem;
     try {
       problem = std::make_shared<StencilProblem>(
@@ -131,6 +170,7 @@ RandomCase random_case(std::uint64_t seed) {
       continue;
     }
     const auto& pipeline = problem->pipeline();
+    if (has_windows && !has_wide_windows(problem->stencil())) continue;
     if (has_stages && !pipeline.has_cuts() && !dice.chance(8)) continue;
     for (int attempt = 0; attempt < (is_default ? 1 : 20); ++attempt) {
       const Job job{{1920, 1080},
@@ -145,7 +185,8 @@ RandomCase random_case(std::uint64_t seed) {
       const auto configuration = to_configuration(pipeline, schedule, job);
       return {fmt::format("seed {}: {}\n{}", seed, text, to_string(configuration)), problem,
               configuration, schedule,
-              random_jobs(dice, problem->stencil(), schedule.back(), job.alignment)};
+              has_windows ? random_jobs_for_windows(dice, problem->stencil(), job.alignment)
+                          : random_jobs(dice, problem->stencil(), schedule.back(), job.alignment)};
     }
   }
 }

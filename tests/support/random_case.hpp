@@ -20,8 +20,9 @@ struct RandomCase {
 Schedule random_schedule(Dice& dice, const Pipeline& pipeline, const Job& job);
 
 /// One seed in eight gives the default configuration and one fused steps in 3D, two in five a
-/// program of stages, and half images of different shapes.
+/// program of stages, half images of different shapes, and one in sixteen wide windows.
 RandomCase random_case(std::uint64_t seed);
+inline std::uint64_t seed_of_wide_case(std::uint64_t index) { return 16 * index + 11; }
 
 /// Evaluates the forms of the case's configuration, the default one and the plain one, with no
 /// compiler. Empty if they are right.

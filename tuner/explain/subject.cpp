@@ -23,7 +23,8 @@ Configuration Subject::with_user_settings(const Configuration& winner,
             .share_partials = base.share_partials,
             .pack_lanes = base.pack_lanes,
             .fused_levels = base.fused_levels,
-            .inline_stages = base.inline_stages};
+            .inline_stages = base.inline_stages,
+            .whole_windows = base.whole_windows};
   }
   return problem.with_settings(to_configuration(base, true), settings, gpu, job);
 }

@@ -151,7 +151,9 @@ std::string argument_text(const Argument& argument, std::size_t index, ElementTy
 }
 
 bool takes_stage_memory(const Stencil& stencil) {
-  return stencil.lists_stages || stencil.reduction_count() > 0;
+  // Windows that are within the limits when unrolled keep the first release's signature.
+  return stencil.lists_stages || stencil.reduction_count() > 0 ||
+         (!stencil.stages.empty() && !stencil.unrolled);
 }
 
 bool uses_step(const Stencil& stencil) {

@@ -5,8 +5,11 @@
 #include "stencil/images.hpp"
 #include "stencil/model/arithmetic.hpp"
 #include "stencil/model/test_values.hpp"
+#include "stencil/model/window_stages.hpp"
+#include "stencil/model/window_values.hpp"
 #include "stencil/schedule/rules_of_thumb.hpp"
 #include "stencil/schedule/tiling.hpp"
+#include "stencil/schedule/wide_layout.hpp"
 
 namespace stenciltune::core {
 namespace {
@@ -21,7 +24,11 @@ double evaluations_for(const Stencil& stencil, const Job& job) {
   double largest = 0;
   for (const auto& output : stencil.outputs) largest = std::max(largest, elements(output));
   double total = largest * work(stencil.graph);
-  for (const auto& [image, graph] : stencil.stages) total += elements(image) * work(graph);
+  for (const auto& stage : stencil.stages) {
+    const auto* window = window_of(stage);
+    total +=
+        elements(stage.image) * (work(stage.graph) + (window != nullptr ? work_of(*window) : 0));
+  }
   for (const auto& input : stencil.inputs)
     total += elements(input) > largest ? 20 * elements(input) : 0;
   return total * job.steps;
@@ -36,6 +43,20 @@ Job shrunk(const Stencil& stencil, Job job, double max_evaluations) {
     }
   }
   return job;
+}
+
+/// A block's cells and the window, so that some threads are clear of every edge.
+Size covering_size_of_wide(const Group& group, const Policy& policy) {
+  const auto& stencil = group.stencil;
+  const auto kernel = wide_kernel_plan(group, policy);
+  const auto box = group.wide()->window->box();
+  Cell cells{divide_up(kernel.cells.column, stencil.channels), 1, 1};
+  cells[stencil.across_axis()] = kernel.cells.across;
+  cells[stencil.along_axis()] = kernel.cells.along;
+  for (std::size_t axis = 0; axis < 3; ++axis)
+    cells[axis] =
+        cells[axis] * kernel.block[axis] + std::min(100, box.span(axis)) + (axis < 2 ? 2 : 0);
+  return {cells[0], cells[1], cells[2]};
 }
 
 /// More than one block on each axis, and a whole warp clear of every edge.
@@ -107,7 +128,8 @@ std::vector<KernelTest> tests_of_kernels(const Pipeline& pipeline, Schedule sche
   for (auto& [group, policy] : schedule) {
     // The strip's length is given at launch, so short ones test the same kernel.
     policy.strip_length = std::min(policy.strip_length, 2 * tiling_of(*group, policy).along + 1);
-    const auto own = covering_size(*group, policy);
+    const auto own =
+        group->term ? covering_size_of_wide(*group, policy) : covering_size(*group, policy);
     covering = {std::max(covering.width, own.width), std::max(covering.height, own.height),
                 std::max(covering.depth, own.depth)};
   }

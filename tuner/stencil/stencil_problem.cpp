@@ -12,6 +12,7 @@
 #include "stencil/schedule/rules_of_thumb.hpp"
 #include "stencil/schedule/settings.hpp"
 #include "stencil/schedule/starting_points.hpp"
+#include "stencil/schedule/wide_policies.hpp"
 #include "stencil/small_jobs.hpp"
 
 namespace stenciltune::core {
@@ -43,14 +44,21 @@ std::vector<Configuration> moved_inside(const Space& space,
   return inside;
 }
 
+int real_operations_of(const Group& level) {
+  const auto* wide = level.wide();
+  const bool multiplies = wide != nullptr && wide->is_real && wide->window->fold == Fold::weighted;
+  return std::min(level.direct.real_operations, level.shared.real_operations) +
+         (multiplies ? wide->window->cell_count() : 0);
+}
+
 /// A step, in the form that has the fewest.
 double least_real_operations(const Pipeline& pipeline, const Size& size) {
   std::vector<double> sums(pipeline.form_count());
   for (int form = 0; form < pipeline.form_count(); ++form) {
     for (int index = 0; index < pipeline.level_count(form); ++index) {
       const auto& level = pipeline.group(form, index, 1);
-      sums[form] += columns_of(level.stencil, size) * pipeline.planes() *
-                    std::min(level.direct.real_operations, level.shared.real_operations);
+      sums[form] +=
+          columns_of(level.stencil, size) * level.stencil.planes * real_operations_of(level);
     }
   }
   return *std::min_element(sums.begin(), sums.end());
@@ -60,7 +68,8 @@ double least_real_operations(const Pipeline& pipeline, const Size& size) {
 
 StencilProblem::StencilProblem(Config config, const Overrides& overrides)
     : config_(std::move(config)),
-      pipeline_(std::make_shared<const Pipeline>(read_stencil(config_, overrides))),
+      pipeline_(std::make_shared<const Pipeline>(
+          read_stencil(config_, overrides), config_.root().find("ConfigurationSpace").has_value())),
       identity_{config_.name, identity_of(stencil()), template_version()} {
   // Building a space checks the config's parameters and conditions.
   if (config_.root().find("ConfigurationSpace"))
@@ -100,7 +109,9 @@ std::vector<Configuration> StencilProblem::starting_points(const Gpu& gpu, const
 }
 
 Configuration StencilProblem::plain_configuration() const {
-  return to_configuration(*pipeline_, schedule_for(*pipeline_, {plain_policy}, {}), {});
+  auto policy = pipeline_->in_form(plain_policy, pipeline_->form_count() - 1);
+  policy.inline_stages = 0;
+  return to_configuration(*pipeline_, schedule_for(*pipeline_, {policy}, {}), {});
 }
 
 bool StencilProblem::can_borrow(const Configuration& configuration, const Gpu& /*gpu*/,
@@ -114,7 +125,10 @@ bool StencilProblem::can_borrow(const Configuration& configuration, const Gpu& /
 Configuration StencilProblem::rescaled(const Configuration& winner, const Job& tuned,
                                        const Gpu& gpu, const Job& job) const {
   auto kernels = schedule(winner, tuned);
-  for (auto& [group, policy] : kernels) policy = core::rescaled(*group, policy, tuned, job, gpu);
+  for (auto& [group, policy] : kernels) {
+    policy = group->term ? rescaled_wide(*group, policy, tuned, job)
+                         : core::rescaled(*group, policy, tuned, job, gpu);
+  }
   return to_configuration(*pipeline_, kernels, tuned);
 }
 

@@ -149,6 +149,7 @@ class FunctorPrinter {
 
   std::string leaf(const Node& node, bool is_packed, int lane) const {
     const auto [dx, dy, dz] = node.offset;
+    if (node.op == Op::wide) return "cell.window()";
     if (node.op == Op::argument) return fmt::format("launch.arguments.a{}[{}]", node.integer, dx);
     if (node.op == Op::coordinate) return coordinate(static_cast<Coordinate>(node.integer), lane);
     return fmt::format("cell.template read{}<{}>({}, {}, {}{})", is_packed ? "_pair" : "",

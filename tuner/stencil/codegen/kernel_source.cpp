@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "stencil/codegen/stencil_text.hpp"
 #include "stencil/codegen/template_text.hpp"
+#include "stencil/codegen/wide_text.hpp"
 #include "stencil/schedule/demand.hpp"
 #include "stencil/schedule/tiling.hpp"
 
@@ -84,8 +85,8 @@ Source kernel_source(const ScheduledGroup& kernel) {
       .options = {"--std=c++17", "--fmad=false", "--minimal", "--device-as-default-execution-space",
                   "--disable-warnings"},
       .synchronizes = policy.use_shmem != 0 || policy.use_shuffle != 0 || policy.realign != 0 ||
-                      policy.queued_tiles > 0 || group->fuses(policy) ||
-                      group->stencil.reduction_count() > 0};
+                      policy.queued_tiles > 0 || (group->term && policy.use_registers != 0) ||
+                      group->fuses(policy) || group->stencil.reduction_count() > 0};
   if (policy.start_early != 0) source.options.push_back(fmt::format("-D{}", early_start_macro));
   return source;
 }
@@ -94,6 +95,7 @@ Source kernel_source(const ScheduledGroup& kernel) {
 
 KernelText kernel_text(const ScheduledGroup& kernel) {
   const auto& [group, policy] = kernel;
+  if (group->term) return wide_kernel_text(*group, policy);
   auto stencils = arguments_text(group->stencil) + looked_up_text(group->stencil) +
                   stencil_text("Stencil", *group, policy);
   if (policy.two_stages != 0) {

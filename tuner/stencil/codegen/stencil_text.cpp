@@ -13,12 +13,6 @@
 namespace stenciltune::core {
 namespace {
 
-std::string footprint_text(const Stencil& stencil, const Box& box, int elements = 1) {
-  const auto [column, across, along] = on_template_axes(stencil, box, elements);
-  return fmt::format("{{{{{}, {}}}, {{{}, {}}}, {{{}, {}}}}}", column.first, column.last,
-                     across.first, across.last, along.first, along.last);
-}
-
 std::string borders_text(const Stencil& stencil, const std::array<Sides, 3>& borders) {
   std::vector<std::string> axes;
   for (const auto axis : {std::size_t{0}, stencil.across_axis(), stencil.along_axis()}) {
@@ -146,6 +140,12 @@ std::string fusion_text(const Group& group, const Policy& policy) {
 }
 
 }  // namespace
+
+std::string footprint_text(const Stencil& stencil, const Box& box, int elements) {
+  const auto [column, across, along] = on_template_axes(stencil, box, elements);
+  return fmt::format("{{{{{}, {}}}, {{{}, {}}}, {{{}, {}}}}}", column.first, column.last,
+                     across.first, across.last, along.first, along.last);
+}
 
 std::string arguments_text(const Stencil& stencil) {
   std::string text = "struct KernelArguments {\n";

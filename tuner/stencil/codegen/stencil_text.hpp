@@ -6,6 +6,9 @@
 
 namespace stenciltune::core {
 
+/// The initializer of a `Footprint`.
+std::string footprint_text(const Stencil& stencil, const Box& box, int elements = 1);
+
 /// The struct `KernelArguments`.
 std::string arguments_text(const Stencil& stencil);
 

@@ -28,7 +28,7 @@ bool tests_parity(const Graph& graph) {
 bool suits_half_grid(const Stencil& level) {
   const auto most_nodes = max_graph_nodes / 8 >> level.dimensions;
   if (level.channels > 1 || level.has_margin() || level.reduction_count() > 0 ||
-      level.graph.size() > static_cast<int>(most_nodes))
+      find_wide_window(level.graph) || level.graph.size() > static_cast<int>(most_nodes))
     return false;
   const auto is_half = [&](const Node& read) {
     const auto& input = level.inputs[read.integer];

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include "stencil/lower/splice.hpp"
+#include "stencil/model/window_stages.hpp"
 
 namespace stenciltune::core {
 namespace {
 
 bool can_inline(const Stencil& stencil, const Stage& stage) {
-  if (stage.image.has_constant_border() || !converts_in_graph(stage, stencil.compute_type))
+  if (window_of(stage) != nullptr || stage.image.has_constant_border() ||
+      !converts_in_graph(stage, stencil.compute_type))
     return false;
   const auto is_scaled = [](const ImageSpec& image) { return image.scale != Scale{}; };
   const bool has_scales = std::ranges::any_of(stencil.outputs, is_scaled) ||
@@ -47,13 +49,14 @@ class Inliner {
 
  private:
   Graph inlined(const Graph& graph) {
+    const bool is_window = find_wide_window(graph).has_value();
     Graph result;
     result.results = splice(result, graph, [&](const Node& read) {
       if (!is_inlined_[read.integer] || nodes_left_ < 0) return result.insert(read);
       const auto& stage = stencil_.stages[read.integer - stencil_.inputs.size()];
       // Its graph gives the channel that is being computed, and no other.
       if (read.channel != own_channel && stage.image.channels > 1) return result.insert(read);
-      has_moved_work_ = has_moved_work_ || read.offset != Offset{};
+      has_moved_work_ = has_moved_work_ || read.offset != Offset{} || is_window;
       nodes_left_ -= stage.graph.size();
       const auto values = splice(result, stage.graph, [&](Node source) {
         for (std::size_t axis = 0; axis < 3; ++axis)

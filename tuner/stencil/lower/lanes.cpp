@@ -51,7 +51,7 @@ std::vector<Holding> assign_lanes(const Stencil& stencil, const Graph& graph) {
     } else if (node.op == Op::coordinate) {
       holdings.push_back(node.is(Coordinate::x) || node.is(Coordinate::channel) ? Holding::split
                                                                                 : Holding::uniform);
-    } else if (node.op == Op::gather && node.channel == own_channel) {
+    } else if (node.op == Op::wide || (node.op == Op::gather && node.channel == own_channel)) {
       holdings.push_back(Holding::split);
     } else if (std::all_of(node.operands.begin(), node.operands.end(),
                            [&](NodeId operand) { return holdings[operand] == Holding::uniform; })) {

@@ -6,6 +6,7 @@
 #include <limits>
 #include <set>
 #include "stencil/lower/splice.hpp"
+#include "stencil/model/window_stages.hpp"
 
 namespace stenciltune::core {
 namespace {
@@ -57,9 +58,15 @@ std::vector<Placement> place_stages(const Stencil& program) {
   };
   for (const auto& scale : scales_of_outputs(program))
     place_before(outputs_of_scale(program, scale), scale, 0);
-  for (auto stage = program.stages.size(); stage-- > 0;)
-    place_before(program.stages[stage].graph, program.stages[stage].image.scale,
-                 placements[stage].depth);
+  // A kernel has one wide window at most, and then no reduction.
+  std::set<int> taken_depths;
+  if (program.reduction_count() > 0) taken_depths.insert(0);
+  for (auto index = program.stages.size(); index-- > 0;) {
+    const auto& stage = program.stages[index];
+    int& depth = placements[index].depth;
+    while (window_of(stage) != nullptr && !taken_depths.insert(depth).second) ++depth;
+    place_before(stage.graph, stage.image.scale, depth);
+  }
   return placements;
 }
 

@@ -28,7 +28,7 @@ NodeId folded(Graph& graph, Node node) {
   };
   if (node.op == Op::select && is_constant(in[0])) return in[graph[in[0]].integer != 0 ? 1 : 2];
   const auto is_real = [&](NodeId id) { return graph[id].is_real; };
-  if (node.is_real || in.empty() || is_look_up(node.op) ||
+  if (node.is_real || in.empty() || is_look_up(node.op) || node.op == Op::wide ||
       std::any_of(in.begin(), in.end(), is_real))
     return graph.insert(std::move(node));
   std::vector<Range> ranges(in.size());

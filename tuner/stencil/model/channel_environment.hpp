@@ -11,8 +11,8 @@ namespace stenciltune::core {
 /// expression needs a constant of it, as in `src[2 - channel]`, that is evaluated for each channel.
 class ChannelEnvironment : public StencilEnvironment {
  public:
-  ChannelEnvironment(Stencil& stencil, int stage_count)
-      : StencilEnvironment(stencil, stage_count), stencil_(stencil) {}
+  ChannelEnvironment(Stencil& stencil, int stage_count, WideWindows form)
+      : StencilEnvironment(stencil, stage_count, form), stencil_(stencil) {}
 
   std::optional<Value> lookup(const std::string& name) override;
   std::vector<std::string> names() const override;

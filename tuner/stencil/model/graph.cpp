@@ -1,5 +1,7 @@
 #include "stencil/model/graph.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <bit>
 
@@ -22,7 +24,8 @@ NodeId Graph::insert(Node node) {
           node.integer,
           std::bit_cast<std::uint64_t>(node.number),
           node.offset,
-          node.channel};
+          node.channel,
+          node.window.get()};
   const auto [entry, is_new] = ids_.try_emplace(std::move(key), size());
   if (is_new) nodes_.push_back(std::move(node));
   return entry->second;
@@ -114,32 +117,42 @@ Graph Graph::part_for(const std::vector<NodeId>& wanted) const {
   return result;
 }
 
-Box operator+(const Box& a, const Box& b) {
-  Box sum;
-  for (std::size_t axis = 0; axis < 3; ++axis) {
-    sum.low[axis] = a.low[axis] + b.low[axis];
-    sum.high[axis] = a.high[axis] + b.high[axis];
+std::string text_of(const Graph& graph) {
+  std::string text;
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    const auto& node = graph[id];
+    text += fmt::format("\n{} {} {} {:x} {} {} {}", static_cast<int>(node.op), node.is_real,
+                        node.integer, std::bit_cast<std::uint64_t>(node.number), node.offset[0],
+                        node.offset[1], node.offset[2]);
+    if (node.op == Op::argument) text += fmt::format(" {}..{}", node.range.low, node.range.high);
+    if (node.channel != own_channel) text += fmt::format(" [{}]", node.channel);
+    if (node.window) text += node.window->text();
+    for (const auto operand : node.operands) text += fmt::format(" {}", operand);
   }
-  return sum;
+  return text;
 }
 
-Box hull(const std::optional<Box>& a, const Box& b) {
-  auto both = a.value_or(b);
-  for (std::size_t axis = 0; axis < 3; ++axis) {
-    both.low[axis] = std::min(both.low[axis], b.low[axis]);
-    both.high[axis] = std::max(both.high[axis], b.high[axis]);
+std::optional<NodeId> find_wide_window(const Graph& graph) {
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    if (graph[id].op == Op::wide) return id;
   }
-  return both;
+  return std::nullopt;
 }
 
 std::map<int, Box> boxes_by_image(const Graph& graph) {
   std::map<int, Box> boxes;
-  for (NodeId id = 0; id < graph.size(); ++id) {
+  std::vector<std::optional<Box>> evaluated_at(graph.size());
+  for (const auto id : graph.results) evaluated_at[id] = Box{};
+  for (NodeId id = graph.size(); id-- > 0;) {
     const auto& node = graph[id];
+    auto cells = evaluated_at[id].value_or(Box{});
+    if (node.window) cells = cells + node.window->box();
+    for (const auto operand : node.operands)
+      evaluated_at[operand] = hull(evaluated_at[operand], cells);
     if (node.op != Op::read) continue;
-    const Box cell{node.offset, node.offset};
-    auto& box = boxes.try_emplace(static_cast<int>(node.integer), cell).first->second;
-    box = hull(box, cell);
+    cells = cells + Box{node.offset, node.offset};
+    auto& box = boxes.try_emplace(static_cast<int>(node.integer), cells).first->second;
+    box = hull(box, cells);
   }
   return boxes;
 }

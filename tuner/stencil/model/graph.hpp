@@ -4,9 +4,12 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <tuple>
 #include <vector>
+
+#include "stencil/model/wide_window.hpp"
 
 namespace stenciltune::core {
 
@@ -15,8 +18,6 @@ inline constexpr int max_channels = 64;
 inline constexpr int max_steps = 1'000'000'000;
 
 using NodeId = int;
-/// A read's offset in pixels: x, y, z.
-using Offset = std::array<int, 3>;
 
 /// The numbers are part of a stencil's identity in the store: add at the end only.
 enum class Op {
@@ -64,6 +65,9 @@ enum class Op {
   constant_item,  ///< Of constant list `integer`
   argument_item,  ///< Of the `offset[1]` elements of argument `integer` from `offset[0]` on
   gather,         ///< Image `integer` at x, y and z, in `channel`
+  /// Its `window`'s fold of what the operand, its term, is at each of that window's cells. A rank
+  /// is `integer`. In a lowered level it has no operand, and the term is a graph of its own.
+  wide,
 };
 
 /// The fine extents are those of an image with twice the scale of a kernel's grid.
@@ -106,6 +110,7 @@ struct Node {
   Offset offset = {};
   Range range = {};
   int channel = own_channel;
+  std::shared_ptr<const WideWindow> window = {};  ///< Equal ones are one object.
 
   bool is(Coordinate coordinate) const {
     return op == Op::coordinate && static_cast<Coordinate>(integer) == coordinate;
@@ -142,7 +147,8 @@ class Graph {
   std::vector<NodeId> results;  ///< Those of each output in turn.
 
  private:
-  using Key = std::tuple<Op, bool, std::vector<NodeId>, std::int64_t, std::uint64_t, Offset, int>;
+  using Key = std::tuple<Op, bool, std::vector<NodeId>, std::int64_t, std::uint64_t, Offset, int,
+                         const WideWindow*>;
 
   std::vector<Node> nodes_;
   std::map<Key, NodeId> ids_;
@@ -150,21 +156,15 @@ class Graph {
 
 inline bool is_comparison(Op op) { return op >= Op::less && op <= Op::not_equal; }
 
-inline bool is_look_up(Op op) { return op >= Op::table_item; }
+inline bool is_look_up(Op op) { return op >= Op::table_item && op <= Op::gather; }
 
-/// A bounding box of offsets.
-struct Box {
-  Offset low = {};
-  Offset high = {};
+/// Its nodes, as text that is equal where they are. Identities are made of it.
+std::string text_of(const Graph& graph);
 
-  bool is_origin() const { return low == Offset{} && high == Offset{}; }
-};
+/// The first node that is a wide window, if any is.
+std::optional<NodeId> find_wide_window(const Graph& graph);
 
-/// The box around every sum of an offset from each.
-Box operator+(const Box& a, const Box& b);
-Box hull(const std::optional<Box>& a, const Box& b);
-
-/// The box around the reads of each image that is read.
+/// The box around the reads of each image that is read, at all cells of any wide windows.
 std::map<int, Box> boxes_by_image(const Graph& graph);
 
 /// The box around the reads that `counts`, if there are any.

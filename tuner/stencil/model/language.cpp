@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include <numbers>
+#include <utility>
 #include "base/text.hpp"
 #include "expr/builtins.hpp"
 
@@ -11,6 +12,9 @@ namespace stenciltune::core {
 namespace {
 
 constexpr std::int64_t max_exponent = 64;
+// Until a window is found whole, each of its cells takes work and nodes.
+constexpr std::int64_t max_work_on_windows = 4 * max_evaluation_work;
+constexpr NodeId max_nodes_of_windows = 3 * max_list_length;
 const Value zero = std::int64_t{0};
 
 const std::map<std::string, Op> math_functions{
@@ -66,10 +70,13 @@ Value fold_math(Op op, std::span<const Value> arguments) {
 
 }  // namespace
 
-StencilEnvironment::StencilEnvironment(Stencil& stencil, int stage_count)
-    : Environment(max_evaluation_work + stage_count * max_evaluation_work / 10),
+StencilEnvironment::StencilEnvironment(Stencil& stencil, int stage_count, WideWindows form)
+    : Environment((form == WideWindows::whole ? max_work_on_windows : max_evaluation_work) +
+                  stage_count * max_evaluation_work / 10),
       stencil_(stencil),
-      max_nodes_(max_graph_nodes + stage_count * max_graph_nodes / 10) {}
+      max_nodes_(max_graph_nodes + stage_count * max_graph_nodes / 10) {
+  if (form == WideWindows::whole) window_finder_.emplace(stencil);
+}
 
 std::optional<Value> StencilEnvironment::lookup(const std::string& name) {
   if (auto value = Environment::lookup(name)) return value;
@@ -103,18 +110,7 @@ std::vector<std::string> StencilEnvironment::function_names() {
 
 void StencilEnvironment::define_last_argument() {
   const auto& argument = stencil_.arguments.back();
-  Node node{.op = Op::argument,
-            .is_real = is_real(argument.type),
-            .integer = std::ssize(stencil_.arguments) - 1};
-  if (!node.is_real) {
-    // This can be wider than `allowed_values`, and stays so: it is part of the stencil's identity.
-    const auto bound = [&](std::size_t end, std::int64_t otherwise) {
-      return argument.range
-                 ? static_cast<std::int64_t>(rounded_to(argument.type, (*argument.range)[end]))
-                 : otherwise;
-    };
-    node.range = {bound(0, lowest(argument.type)), bound(1, highest(argument.type))};
-  }
+  auto node = element_of(stencil_, static_cast<int>(stencil_.arguments.size()) - 1, 0);
   Value::List items;
   for (; node.offset[0] < std::ssize(argument.values); ++node.offset[0]) {
     items.push_back(checked(stencil_.graph.insert(node)));
@@ -142,11 +138,16 @@ NodeId StencilEnvironment::node_of(const Value& value) {
   return value.symbol().id;
 }
 
+void StencilEnvironment::check_node_count(NodeId count) const {
+  if (std::cmp_greater(count, max_nodes_))
+    refuse("the stencil expands past the limit of {} reads and operations a cell", max_nodes_);
+}
+
 Value StencilEnvironment::checked(NodeId id) {
   spend(1);
-  if (static_cast<std::size_t>(stencil_.graph.size()) > max_nodes_) {
-    refuse("the stencil expands past the limit of {} reads and operations a cell", max_nodes_);
-  }
+  // A window can pass the limit before its list is complete.
+  if (std::cmp_greater(stencil_.graph.size(), max_nodes_)) has_met_long_list_ = true;
+  check_node_count(stencil_.graph.size() - (window_finder_ ? max_nodes_of_windows : 0));
   return Symbol{id};
 }
 
@@ -206,6 +207,7 @@ std::optional<Value> StencilEnvironment::call(const std::string& name,
     check_argument_count(name, arguments, count, count);
   };
   if (auto value = call_on_image(name, arguments)) return value;
+  if (auto value = whole_fold(name, arguments)) return value;
   if (const auto found = math_functions.find(name); found != math_functions.end()) {
     const auto op = found->second;
     expect(op == Op::fma ? 3 : (op == Op::atan2 ? 2 : 1));
@@ -242,7 +244,8 @@ Value::List StencilEnvironment::ranked(const std::string& function, std::span<co
                                        std::size_t first_rank, std::size_t count) {
   constexpr std::size_t max_count = 225;
   if (values.size() > max_count)
-    refuse("{}() takes at most {} values, not {}", function, max_count, values.size());
+    refuse("{}() takes at most {} values, not {}, unless they are the cells of one window",
+           function, max_count, values.size());
   Value::List items(values.begin(), values.end());
   if (!has_symbol(values)) {
     for (std::size_t i = 0; i < first_rank + count; ++i) {

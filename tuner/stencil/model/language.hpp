@@ -3,15 +3,17 @@
 #include <set>
 
 #include "expr/environment.hpp"
-#include "stencil/model/stencil.hpp"
+#include "stencil/model/window_finder.hpp"
 
 namespace stenciltune::core {
+
+enum class WideWindows { unrolled, whole };
 
 /// The names and functions of a stencil's expressions. Evaluating in it builds `stencil.graph`.
 class StencilEnvironment : public Environment {
  public:
   /// Each stage raises the limits on work and nodes.
-  StencilEnvironment(Stencil& stencil, int stage_count);
+  StencilEnvironment(Stencil& stencil, int stage_count, WideWindows form);
 
   std::optional<Value> lookup(const std::string& name) override;
   std::optional<Value> call(const std::string& name, std::span<const Value> arguments) override;
@@ -28,6 +30,10 @@ class StencilEnvironment : public Environment {
   /// So that a read of it gets its own message.
   void note_output(const std::string& name) { output_names_.insert(name); }
   NodeId node_of(const Value& value);
+  /// Whether it has met a list that may be a wide window.
+  bool has_met_long_list() const { return has_met_long_list_; }
+  /// Refuses a graph that is past the limit.
+  void check_node_count(NodeId count) const;
 
  protected:
   Value apply_to_symbols(Operator op, std::span<const Value> operands) override;
@@ -66,6 +72,15 @@ class StencilEnvironment : public Environment {
   /// A bool input's byte may hold anything.
   Value loaded(Node node, int image);
 
+  // In language_windows.cpp. Each is empty unless it keeps a window whole.
+  std::optional<Value> whole_fold(const std::string& function, std::span<const Value> arguments);
+  std::optional<Value> whole_correlation(Operand source, const std::vector<Offset>& cells,
+                                         const Value::List& weights);
+  std::optional<Value> whole_separable(Operand source, std::span<const Value> weights);
+  /// False where windows are unrolled.
+  bool may_keep_whole(Fold fold, std::size_t count);
+  std::vector<NodeId> nodes_of(std::span<const Value> values);
+
   // In language_items.cpp.
   Value channel_of(Operand source, const Value& index);
   NodeId index_node(const Value& index);
@@ -75,6 +90,8 @@ class StencilEnvironment : public Environment {
 
   Stencil& stencil_;
   std::size_t max_nodes_;
+  std::optional<WindowFinder> window_finder_;
+  bool has_met_long_list_ = false;
   std::vector<Node> reads_;  ///< Of each image's own cell.
   std::set<std::string> output_names_;
   std::size_t median_values_ = 0;  ///< Over all distinct medians.

@@ -7,8 +7,8 @@
 namespace stenciltune::core {
 namespace {
 
-std::int64_t offset_in(std::size_t index, std::size_t length) {
-  return static_cast<std::int64_t>(index) - static_cast<std::int64_t>(length / 2);
+int offset_in(std::size_t index, std::size_t length) {
+  return static_cast<int>(index) - static_cast<int>(length / 2);
 }
 
 }  // namespace
@@ -55,8 +55,9 @@ std::optional<Value> StencilEnvironment::call_on_image(const std::string& name,
   check_argument_count(name, arguments, 3, 4);
   if (arguments.size() == 4) stencil_.dimensions = 3;
   const auto source = image_of(arguments[0]);
-  return name == "window" ? window(source, arguments.subspan(1))
-                          : separable(source, arguments.subspan(1), {});
+  if (name == "window") return window(source, arguments.subspan(1));
+  if (auto sum = whole_separable(source, arguments.subspan(1))) return sum;
+  return separable(source, arguments.subspan(1), {});
 }
 
 std::optional<Value> StencilEnvironment::call_value(const Value& callee,
@@ -117,7 +118,7 @@ Value StencilEnvironment::correlate(Operand source, const Value& weights) {
   const auto height = planes.list()[0].list().size();
   const auto width = planes.list()[0].list()[0].list().size();
   Value::List factors;
-  Value::List terms;
+  std::vector<Offset> cells;
   for (std::size_t z = 0; z < planes.list().size(); ++z) {
     const auto& rows = planes.list()[z].list();
     if (rows.size() != height) refuse("the planes of the weights differ in height");
@@ -125,11 +126,14 @@ Value StencilEnvironment::correlate(Operand source, const Value& weights) {
       if (rows[y].list().size() != width) refuse("the rows of the weights differ in length");
       for (std::size_t x = 0; x < width; ++x) {
         factors.push_back(rows[y].list()[x]);
-        terms.push_back(read(source, {offset_in(x, width), offset_in(y, height),
-                                      offset_in(z, planes.list().size())}));
+        cells.push_back(
+            {offset_in(x, width), offset_in(y, height), offset_in(z, planes.list().size())});
       }
     }
   }
+  if (auto sum = whole_correlation(source, cells, factors)) return *sum;
+  Value::List terms;
+  for (const auto& [x, y, z] : cells) terms.push_back(read(source, {x, y, z}));
   return weighted_sum(factors, terms);
 }
 
@@ -153,6 +157,10 @@ Value StencilEnvironment::window(Operand source, std::span<const Value> extents)
     size[axis] = extents[axis].integer();
     if (size[axis] < 1) refuse("a window's extents must be at least 1, not {}", size[axis]);
   }
+  const auto cell_count =
+      static_cast<double>(size[0]) * static_cast<double>(size[1]) * static_cast<double>(size[2]);
+  if (cell_count > max_list_length)
+    refuse("a window of {:.0f} cells is past the limit of {}", cell_count, max_list_length);
   Value::List cells;
   for (std::int64_t z = 0; z < size[2]; ++z) {
     for (std::int64_t y = 0; y < size[1]; ++y) {

@@ -20,14 +20,6 @@ Range saturated(Range range, ElementType type) {
           std::clamp(range.high, lowest(type), highest(type))};
 }
 
-ElementType narrowest_type_for(Range range) {
-  using enum ElementType;
-  for (const auto type : {uint8, int8, uint16, int16, int32}) {
-    if (range.within(lowest(type), highest(type))) return type;
-  }
-  return int64;
-}
-
 /// The stages that are read away from their own cell, where a border matters.
 std::set<int> read_with_offsets(const Stencil& stencil) {
   std::set<int> images;
@@ -42,6 +34,14 @@ std::set<int> read_with_offsets(const Stencil& stencil) {
 }
 
 }  // namespace
+
+ElementType narrowest_type_for(Range range) {
+  using enum ElementType;
+  for (const auto type : {uint8, int8, uint16, int16, int32}) {
+    if (range.within(lowest(type), highest(type))) return type;
+  }
+  return int64;
+}
 
 void convert_results(Graph& graph, std::vector<NodeId>& results, ElementType type) {
   for (auto& id : results) {
@@ -62,7 +62,10 @@ void read_stage(const Field& section, const Definition& definition, Stencil& ste
   if (stated) convert_results(stencil.graph, results, image.type = type_at(*stated));
   auto graph = stencil.graph.part_for(results);
   // Stages that share a large Let each hold a copy of it.
-  expression.within([&] { environment.spend(10 * static_cast<std::size_t>(graph.size())); });
+  expression.within([&] {
+    environment.check_node_count(graph.size());
+    environment.spend(10 * static_cast<std::size_t>(graph.size()));
+  });
   // Reads can also give the border's value, and the 0 that a thread's window starts with.
   Range range{0, 0};
   bool has_real = false;

@@ -5,6 +5,8 @@
 
 namespace stenciltune::core {
 
+ElementType narrowest_type_for(Range range);
+
 /// What an image of this type stores of each result, where that takes more than rounding.
 void convert_results(Graph& graph, std::vector<NodeId>& results, ElementType type);
 

@@ -13,6 +13,7 @@
 #include "stencil/model/read_borders.hpp"
 #include "stencil/model/read_shape.hpp"
 #include "stencil/model/read_stage.hpp"
+#include "stencil/model/window_stages.hpp"
 
 namespace stenciltune::core {
 namespace {
@@ -64,10 +65,12 @@ int stage_count(const Field& section) {
 
 class StencilReader {
  public:
-  StencilReader(Field section, const Overrides& overrides)
+  StencilReader(Field section, const Overrides& overrides, WideWindows form)
       : section_(std::move(section)),
         overrides_(overrides),
-        environment_(stencil_, stage_count(section_)) {}
+        environment_(stencil_, stage_count(section_), form) {}
+
+  bool has_met_long_list() const { return environment_.has_met_long_list(); }
 
   Stencil read() {
     section_.allow_keys(stencil_keys);
@@ -81,10 +84,12 @@ class StencilReader {
     for (const auto& output : images("Outputs")) read_output(output);
     for (const auto& reduction : images("Reductions")) read_reduction(reduction);
     stencil_.graph = stencil_.graph.pruned();
+    section_.within([&] { environment_.check_node_count(stencil_.graph.size()); });
     read_input_borders();
     finish_stages(section_, stages, stencil_);
     stencil_.lists_stages = !stages.empty();
     drop_unused_stages(stencil_);
+    section_.within([&] { make_stages_of_windows(stencil_); });
     stencil_.is_interior = read_interior_axes(section_, stencil_.dimensions);
     stencil_.margin = footprint_of(stencil_);
     finish_shapes(section_, stencil_);
@@ -342,12 +347,7 @@ void override_argument(Stencil& stencil, const std::string& name, const std::str
   field.within([&] { stencil.arguments[*index].assign(field.literal()); });
 }
 
-}  // namespace
-
-Stencil read_stencil(const Config& config, const Overrides& overrides) {
-  const auto section = config.root().at("Stencil");
-  check_sections(config.root());
-  auto stencil = StencilReader(section, overrides).read();
+Stencil with_overrides(Stencil stencil, const Field& section, const Overrides& overrides) {
   stencil.steps = overrides.steps.value_or(stencil.steps);
   stencil.first_step = overrides.first_step;
   check_steps(stencil.steps, stencil.first_step);
@@ -356,6 +356,32 @@ Stencil read_stencil(const Config& config, const Overrides& overrides) {
   }
   for (const auto& [name, text] : overrides.arguments) override_argument(stencil, name, text);
   return stencil;
+}
+
+}  // namespace
+
+Stencil read_stencil(const Config& config, const Overrides& overrides) {
+  const auto section = config.root().at("Stencil");
+  check_sections(config.root());
+  std::optional<Stencil> unrolled;
+  StencilReader reader(section, overrides, WideWindows::unrolled);
+  try {
+    unrolled = with_overrides(reader.read(), section, overrides);
+    if (!reader.has_met_long_list()) return std::move(*unrolled);
+  } catch (const Error&) {
+    if (!reader.has_met_long_list()) throw;
+  }
+  try {
+    auto whole = with_overrides(StencilReader(section, overrides, WideWindows::whole).read(),
+                                section, overrides);
+    if (!unrolled) return whole;
+    if (!has_wide_windows(whole)) return std::move(*unrolled);
+    whole.unrolled = std::make_shared<const Stencil>(std::move(*unrolled));
+    return whole;
+  } catch (const Error&) {
+    if (!unrolled) throw;
+    return std::move(*unrolled);
+  }
 }
 
 bool states_channels(const Config& config) {

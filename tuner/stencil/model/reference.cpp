@@ -4,6 +4,8 @@
 
 #include "base/parallel.hpp"
 #include "stencil/model/total.hpp"
+#include "stencil/model/window_stages.hpp"
+#include "stencil/model/window_values.hpp"
 
 namespace stenciltune::core {
 namespace {
@@ -117,6 +119,24 @@ struct Step {
     }
   }
 
+  void compute_window(const Stage& stage, Pixels& result) const {
+    const DenseImage image(stage.image, size);
+    const auto& node = stage.graph[stage.graph.results.front()];
+    const auto term = stage.graph.part_for(node.operands);
+    for (int channel = 0; channel < stage.image.channels; ++channel) {
+      const auto term_at = [&](const Cell& cell, std::span<Scalar> values) {
+        const auto leaf_here = [&](const Node& of) {
+          return leaf(of, image, cell, channel, values);
+        };
+        evaluate_cell(term, stencil.compute_type, leaf_here, values);
+        return values[term.results.front()];
+      };
+      fold_windows(
+          stencil, node, image.extent(), term.size(), term_at,
+          [&](const Cell& cell, Scalar value) { image.store(result, node, value, cell, channel); });
+    }
+  }
+
   void reduce(const DenseImage& image, const Pixels& terms, char* to) const {
     Total total(image.spec());
     for (std::int64_t i = 0; i < cell_count(size); ++i) {
@@ -148,7 +168,11 @@ void run_step(Step step, std::vector<Pixels>& outputs) {
   for (std::size_t i = 0; i < stages.size(); ++i) {
     const auto& stage = stencil.stages[i];
     stages[i].resize(step.images[step.pixels.size()].bytes());
-    step.compute(stage.graph, {&stage.image, 1}, std::array{&stages[i]}, false);
+    if (window_of(stage) != nullptr) {
+      step.compute_window(stage, stages[i]);
+    } else {
+      step.compute(stage.graph, {&stage.image, 1}, std::array{&stages[i]}, false);
+    }
     step.pixels.push_back(&stages[i]);
     for (std::size_t earlier = 0; earlier < i; ++earlier) {
       if (last_reader[earlier] == i) Pixels().swap(stages[earlier]);

@@ -23,20 +23,6 @@ void flatten(const Value& value, std::span<const int> shape, std::vector<double>
   for (const auto& item : value.list()) flatten(item, shape.subspan(1), numbers);
 }
 
-std::string text_of(const Graph& graph) {
-  std::string text;
-  for (NodeId id = 0; id < graph.size(); ++id) {
-    const auto& node = graph[id];
-    text += fmt::format("\n{} {} {} {:x} {} {} {}", static_cast<int>(node.op), node.is_real,
-                        node.integer, std::bit_cast<std::uint64_t>(node.number), node.offset[0],
-                        node.offset[1], node.offset[2]);
-    if (node.op == Op::argument) text += fmt::format(" {}..{}", node.range.low, node.range.high);
-    if (node.channel != own_channel) text += fmt::format(" [{}]", node.channel);
-    for (const auto operand : node.operands) text += fmt::format(" {}", operand);
-  }
-  return text;
-}
-
 /// Empty for an image like those of the first release, whose identities stay.
 std::string shape_text(const Stencil& stencil, const ImageSpec& image) {
   std::string text;
@@ -104,7 +90,23 @@ std::int64_t Stencil::node_count() const {
 
 Stencil Stencil::shell() const {
   return {{}, {},    {},    arguments, {},         compute_type,   dimensions, channels, {},
-          {}, steps, sizes, false,     first_step, constant_lists, planes,     grid};
+          {}, steps, sizes, false,     first_step, constant_lists, {},         planes,   grid};
+}
+
+Node element_of(const Stencil& stencil, int index, int element) {
+  const auto& argument = stencil.arguments[index];
+  Node node{
+      .op = Op::argument, .is_real = is_real(argument.type), .integer = index, .offset = {element}};
+  if (!node.is_real) {
+    // This can be wider than `allowed_values`, and stays so: it is part of the stencil's identity.
+    const auto bound = [&](std::size_t end, std::int64_t otherwise) {
+      return argument.range
+                 ? static_cast<std::int64_t>(rounded_to(argument.type, (*argument.range)[end]))
+                 : otherwise;
+    };
+    node.range = {bound(0, lowest(argument.type)), bound(1, highest(argument.type))};
+  }
+  return node;
 }
 
 std::vector<std::optional<Box>> needed_cells(const Stencil& stencil) {
@@ -213,6 +215,7 @@ void drop_unused_stages(Stencil& stencil) {
 }
 
 std::string identity_of(const Stencil& stencil) {
+  if (stencil.unrolled) return identity_of(*stencil.unrolled);  // As in the first release.
   const auto borders = stencil.inputs.front().borders_text();
   auto text = fmt::format("{} {} {}{}", to_string(stencil.compute_type), stencil.dimensions,
                           stencil.channels, borders);

@@ -17,6 +17,7 @@ namespace stenciltune::core {
 inline constexpr int max_images = 64;  ///< Inputs, and likewise tables, outputs and reductions.
 inline constexpr int max_stages = 256;
 inline constexpr int max_offset = 1024;
+inline constexpr int max_wide_windows = 256;  ///< An axis of a separable one counts as one.
 inline constexpr std::size_t max_argument_values = 2048;  ///< Over all arguments.
 
 /// A scalar or array that is given at launch.
@@ -60,11 +61,14 @@ struct Stencil {
 
   int first_step = 0;
   std::vector<std::vector<double>> constant_lists = {};  ///< Those that the data indexes.
+  /// The same stencil with its wide windows written out, if it has any and that is within limits.
+  std::shared_ptr<const Stencil> unrolled = {};
 
   // Only once it is lowered.
   int planes = 1;                         ///< Channels that are computed one after another.
   Scale grid = {};                        ///< Of a kernel's cells.
   std::vector<ImageSpec> looked_up = {};  ///< What a kernel reads with no window.
+  Graph term = {};                        ///< Of its wide window, if it has one.
 
   bool has_feeds() const;
   int reduction_count() const;
@@ -76,6 +80,9 @@ struct Stencil {
   /// The inputs, the stages and then the outputs.
   const ImageSpec& image(std::size_t index) const;
   int readable_images() const { return static_cast<int>(inputs.size() + stages.size()); }
+  int kernel_images() const {
+    return static_cast<int>(inputs.size() + outputs.size() + looked_up.size());
+  }
   /// Of its graphs together.
   std::int64_t node_count() const;
   /// All of it but its images and graphs.
@@ -84,6 +91,9 @@ struct Stencil {
   std::size_t along_axis() const { return dimensions - 1; }
   std::size_t across_axis() const { return dimensions == 3 ? 1 : 2; }
 };
+
+/// The node for an element of argument `index`.
+Node element_of(const Stencil& stencil, int index, int element);
 
 /// For each input and stage, the box around what an output's cell depends on, through the stages.
 std::vector<std::optional<Box>> needed_cells(const Stencil& stencil);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include "stencil/schedule/rules_of_thumb.hpp"
+#include "stencil/schedule/wide_policies.hpp"
 
 namespace stenciltune::core {
 namespace {
@@ -101,6 +102,7 @@ double likely_registers(const Group& group, const Policy& policy) {
 
 double estimated_time(const ScheduledGroup& kernel, const Job& job) {
   const auto& [group, policy] = kernel;
+  if (group->term) return estimated_time_of_wide(*group, policy, job);
   const auto tiling = tiling_of(*group, policy);
   const int walk = policy.strip_length > 0 ? policy.strip_length : tiling.along;
   const int warm_up =

@@ -8,6 +8,7 @@
 #include "stencil/schedule/program_policies.hpp"
 #include "stencil/schedule/rules_of_thumb.hpp"
 #include "stencil/schedule/starting_points.hpp"
+#include "stencil/schedule/wide_policies.hpp"
 
 namespace stenciltune::core {
 namespace {
@@ -81,10 +82,11 @@ class Proposer {
  private:
   std::vector<Policy> policies_for(const Group& group) const {
     const auto job = job_of(pipeline_, form_, group, job_);
-    auto policies = ranked_policies(group, gpu_, job);
+    auto policies =
+        group.term ? wide_policies(group, gpu_, job) : ranked_policies(group, gpu_, job);
     if (policies.empty() && group.level_count() == 1)
       policies = starting_policies(group, gpu_, job);
-    for (auto& policy : policies) policy.inline_stages = form_;
+    for (auto& policy : policies) policy = pipeline_.in_form(policy, form_);
     return policies;
   }
 
@@ -186,7 +188,7 @@ Schedule fastest_mix(const Pipeline& pipeline, const std::vector<TimedSchedule>&
   for (int form = 0; form < pipeline.form_count(); ++form) {
     Pieces pieces(pipeline.level_count(form));
     for (const auto& [schedule, times] : timed) {
-      if (schedule.front().policy.inline_stages != form) continue;
+      if (pipeline.form_of(schedule.front().policy) != form) continue;
       for (std::size_t i = 0, level = 0; i < schedule.size();
            level += schedule[i++].group->level_count())
         pieces[level].push_back({schedule[i], times.at(i)});

@@ -7,6 +7,7 @@
 #include "stencil/schedule/cost_model.hpp"
 #include "stencil/schedule/cuts.hpp"
 #include "stencil/schedule/rules_of_thumb.hpp"
+#include "stencil/schedule/wide_policies.hpp"
 
 namespace stenciltune::core {
 namespace {
@@ -15,16 +16,19 @@ using Member = int Policy::*;
 using Values = std::vector<int>;
 
 /// Those that any level is offered, or all of them fused.
-Values default_values(const PolicyField& field, const Pipeline& pipeline, const Job& job) {
+Values default_values(const PolicyField& field, const Pipeline& pipeline, const Gpu& gpu,
+                      const Job& job) {
   if (field.member == &Policy::fused_levels) return even_cuts(pipeline);
   std::set<int> values;
   for (int form = 0; form < pipeline.form_count(); ++form) {
     if (field.is_of_cut()) {
-      values.insert(form);
+      values.insert(pipeline.in_form({}, form).*field.member);
       continue;
     }
     const auto add = [&](int first_level, int count) {
-      const auto offered = field.offered(pipeline.group(form, first_level, count), job);
+      const auto& group = pipeline.group(form, first_level, count);
+      const auto offered =
+          group.term ? wide_values(field, group, gpu, job) : field.offered(group, job);
       values.insert(offered.begin(), offered.end());
     };
     for (int level = 0; level < pipeline.level_count(form); ++level) add(level, 1);
@@ -77,7 +81,10 @@ struct Context {
                      .store_bytes = p.store_bytes};
     for (int form = 0; form < pipeline->form_count(); ++form) {
       for (int level = 0; level < pipeline->level_count(form); ++level) {
-        if (fit(pipeline->group(form, level, 1), row, job) == row) return true;
+        const auto& group = pipeline->group(form, level, 1);
+        if (group.term ? p.tile_stride_x + p.split_channels + p.realign == 0
+                       : fit(group, row, job) == row)
+          return true;
       }
     }
     return false;
@@ -149,8 +156,9 @@ struct Context {
     const auto is_worth_trying = [&](const ScheduledGroup& kernel) {
       return tile_is_listed || is_modest(*kernel.group, kernel.policy);
     };
-    return builds_on_wide_accesses(*group, policy) && shares_where_it_must(*group, policy) &&
-           caps_usefully(*group, policy) &&
+    return (group->term ||
+            (builds_on_wide_accesses(*group, policy) && shares_where_it_must(*group, policy) &&
+             caps_usefully(*group, policy))) &&
            std::all_of(schedule.begin(), schedule.end(), is_worth_trying) &&
            obstacle_to(schedule, gpu).empty();
   }
@@ -180,7 +188,7 @@ Space stencil_space(const std::shared_ptr<const Pipeline>& pipeline, const Confi
   const auto context = std::make_shared<Context>(Context{pipeline, gpu, job, {}, {}});
   for (const auto& field : policy_fields()) {
     if (pipeline->has_cuts() || !field.is_of_cut())
-      context->values.push_back(default_values(field, *pipeline, job));
+      context->values.push_back(default_values(field, *pipeline, gpu, job));
   }
   for (const auto& parameter : listed_policy_parameters(config)) {
     if (index_of(parameter.name) >= context->values.size()) continue;  // There is no cut to choose.

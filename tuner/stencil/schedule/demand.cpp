@@ -57,7 +57,7 @@ Demand demand_of_split(const Group& group, const Policy& policy) {
 
 Demand demand_of(const Group& group, const Policy& policy) {
   if (policy.two_stages != 0 && group.columns) return demand_of_split(group, policy);
-  if (policy.use_registers == 0) return {};  // Its loop over a thread's cells stays rolled.
+  if (policy.use_registers == 0 || group.term) return {};  // Their loops stay rolled.
   const auto& lowered = group.lowered(policy);
   const auto tiling = tiling_of(group, policy);
   const auto words = window_words(group, policy, tiling);

@@ -1,4 +1,5 @@
 #include "stencil/schedule/fitting.hpp"
+#include "stencil/schedule/wide_layout.hpp"
 
 #include <algorithm>
 
@@ -208,6 +209,7 @@ std::int64_t terms_a_thread(const Group& group, const Policy& policy) {
 
 Policy fit(const Group& group, Policy policy, const Job& job,
            std::vector<Adjustment>* adjustments) {
+  if (group.term) return fit_wide(group, policy, job, adjustments);
   return Fitter(group, policy, job, adjustments).run();
 }
 
@@ -219,6 +221,7 @@ std::string_view obstacle_to(const Group& group, const Policy& policy, const Gpu
   if (shared_bytes_of(group, policy) > gpu.shared_bytes_per_block) {
     return "its tile is larger than this GPU's shared memory";
   }
+  if (group.term) return {};
   if (terms_a_thread(group, policy) > max_terms)
     return "a thread has too many cells to add up exactly";
   const auto demand = demand_of(group, policy);

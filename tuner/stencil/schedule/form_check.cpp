@@ -38,6 +38,7 @@ class Patch {
     if (node.op == Op::coordinate)
       return static_cast<double>(node.integer < 3 ? cell[node.integer]
                                                   : 1 + any_coordinate(node.integer));
+    if (node.op == Op::wide) return folded_value(node, cell);
     const bool is_window = node.op == Op::read;
     auto bits = scrambled(seed_, is_window ? node.integer % stencil_.inputs.size() : ~node.integer);
     if (node.channel != own_channel) bits = scrambled(bits, node.channel);
@@ -50,6 +51,13 @@ class Patch {
   }
 
  private:
+  double folded_value(const Node& node, const Cell& cell) const {
+    const auto type = node.is_real ? stencil_.compute_type : ElementType::int32;
+    const auto bits = scrambled(seed_, cell[0] + cell[1] + cell[2]);
+    const double value = rounded_to(type, test_value(type, kind_, bits));
+    return node.is_real ? value : within(node.range, value);
+  }
+
   /// A stage has only some of its type's values. The ends stay the ends, and a double holds each.
   static double within(Range range, double value) {
     const double low = std::max(-0x1p53, static_cast<double>(range.low));
@@ -155,6 +163,11 @@ void check_level(const Group& level, const Policy& policy, const Windows& window
 
 Verdict check_form(const Group& group, const Policy& policy, std::uint64_t seed) {
   try {
+    if (group.term) {
+      for (const auto* part : {&group, group.term.get()})
+        check_level(*part, {}, part->direct.windows, seed);
+      return {};
+    }
     for (int level = 0; level < group.level_count(); ++level) {
       check_level(
           group.level(level), policy,

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "stencil/lower/row_split.hpp"
+#include "stencil/lower/wide_terms.hpp"
 
 namespace stenciltune::core {
 namespace {
@@ -41,10 +42,16 @@ Group::Group(Stencil from, bool is_part)
                counting(stencil.outputs.size()), counting(stencil.looked_up.size())}},
       footprint(box_of_reads(stencil.graph)),
       direct(lower(stencil, false)),
-      shared(lower(stencil, true)),
-      late_halos(lower_with_late_halos(stencil, direct)),
+      wide_(find_wide_window(stencil.graph)),
       reads_(boxes_by_image(stencil.graph)),
       images_(stencil.inputs) {
+  if (wide_) {
+    shared = direct;
+    term = std::make_shared<const Group>(stencil_of_term(stencil));
+    return;
+  }
+  shared = lower(stencil, true);
+  late_halos = lower_with_late_halos(stencil, direct);
   if (is_part) {
     // A part's inputs are all computed, or all loaded, for the same rows.
     for (auto& reads : direct.windows.reads) {
@@ -153,8 +160,8 @@ void Group::lay_out_steps(bool whole) {
     return !output.sampling.is_strided() &&
            (!output.feeds || index_in(looked_up, sources[*output.feeds]) < 0);
   };
-  if (is_whole && stencil.has_feeds() && std::ranges::all_of(stencil.outputs, stays_in_registers) &&
-      has_agreeing_borders(true))
+  if (is_whole && !wide_ && stencil.has_feeds() &&
+      std::ranges::all_of(stencil.outputs, stays_in_registers) && has_agreeing_borders(true))
     with_steps_ = laid_out(true);
 }
 

@@ -22,17 +22,16 @@ struct Group {
         bool whole);
 
   int level_count() const { return static_cast<int>(wirings.size()); }
-  int image_count() const {
-    return static_cast<int>(stencil.inputs.size() + stencil.outputs.size() +
-                            stencil.looked_up.size());
-  }
   const Group& level(std::size_t index) const { return fused_.empty() ? *this : *fused_[index]; }
   bool fuses(const Policy& policy) const { return level_count() > 1 || policy.fused_steps > 1; }
   /// False where its levels differ in their grids, one reads another's results other than cell by
   /// cell, or a computed image wraps and another does not.
   bool can_fuse_levels() const {
-    return image_count() <= max_kernel_images && hands_on_cells() && has_agreeing_borders(false);
+    return stencil.kernel_images() <= max_kernel_images && hands_on_cells() &&
+           has_agreeing_borders(false);
   }
+  /// The node of its wide window, or null. A level that has one is a kernel by itself.
+  const Node* wide() const { return wide_ ? &stencil.graph[*wide_] : nullptr; }
   bool can_fuse_steps() const { return !with_steps_.empty(); }
   /// Whether every image wraps on that axis.
   bool wraps(std::size_t axis) const;
@@ -71,6 +70,7 @@ struct Group {
   /// Its two parts, if it can be split by rows.
   std::shared_ptr<const Group> rows;
   std::shared_ptr<const Group> columns;
+  std::shared_ptr<const Group> term;  ///< Of its wide window.
 
  private:
   void connect(const std::function<bool(int)>& is_read_later);
@@ -79,6 +79,7 @@ struct Group {
   bool has_agreeing_borders(bool repeats) const;
   std::vector<Fusion> laid_out(bool repeats) const;
 
+  std::optional<NodeId> wide_;
   std::vector<const Group*> fused_;
   std::map<int, Box> reads_;
   std::vector<ImageSpec> images_;

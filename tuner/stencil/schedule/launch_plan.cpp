@@ -1,4 +1,5 @@
 #include "stencil/schedule/launch_plan.hpp"
+#include "stencil/schedule/wide_layout.hpp"
 
 #include <algorithm>
 #include <set>
@@ -7,6 +8,7 @@ namespace stenciltune::core {
 namespace {
 
 host::KernelPlan shape_of(const Group& group, const Policy& policy) {
+  if (group.term) return wide_kernel_plan(group, policy);
   const auto tiling = tiling_of(group, policy);
   return {.block = {static_cast<unsigned>(policy.block_size_x),
                     static_cast<unsigned>(policy.block_size_y),
@@ -106,13 +108,13 @@ LaunchPlan launch_plan(const Pipeline& pipeline, const Schedule& schedule) {
   const auto& first = schedule.front().policy;
   LaunchPlan plan{schedule.front().group->stencil.dimensions,
                   schedule.front().group->stencil.channels,
-                  pipeline.planes(),
+                  schedule.front().group->stencil.planes,
                   first.fused_steps,
                   stencil.reduction_count(),
                   output_plans(pipeline, first.fused_steps),
                   {},
                   {}};
-  ImageFinder finder(pipeline, first.inline_stages, plan);
+  ImageFinder finder(pipeline, pipeline.form_of(first), plan);
   int level = 0;
   for (const auto& [group, policy] : schedule) {
     auto& images = plan.kernels.emplace_back(shape_of(*group, policy)).images;

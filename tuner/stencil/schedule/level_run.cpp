@@ -1,5 +1,6 @@
 #include "stencil/schedule/level_run.hpp"
 #include <algorithm>
+#include "stencil/model/window_values.hpp"
 
 namespace stenciltune::core {
 namespace {
@@ -48,8 +49,23 @@ struct LevelRun {
               node.channel == own_channel ? column + plane : node.channel, type);
   }
 
-  void compute(const Cell& cell, int column, std::span<Scalar> values) const {
-    const auto leaf_here = [&](const Node& node) { return leaf(node, cell, column, values); };
+  void compute_window(const Node& window, const Cell& extent, int column) const {
+    const auto term_at = [&](const Cell& cell, std::span<Scalar> values) {
+      const auto leaf_here = [&](const Node& node) { return leaf(node, cell, column, values); };
+      evaluate_cell(level.term, level.compute_type, leaf_here, values);
+      return values[level.term.results.front()];
+    };
+    fold_windows(level, window, extent, level.term.size(), term_at,
+                 [&](const Cell& cell, Scalar folded) {
+                   std::vector<Scalar> values(level.graph.size());
+                   compute(cell, column, values, folded);
+                 });
+  }
+
+  void compute(const Cell& cell, int column, std::span<Scalar> values, Scalar folded = {}) const {
+    const auto leaf_here = [&](const Node& node) {
+      return node.op == Op::wide ? folded : leaf(node, cell, column, values);
+    };
     evaluate_cell(level.graph, level.compute_type, leaf_here, values);
     auto result = level.graph.results.begin();
     for (std::size_t i = 0; i < level.outputs.size(); ++i) {
@@ -77,6 +93,11 @@ void run_level(const Stencil& level, const Size& size, int plane, const LevelIma
   make_room(level.looked_up, images.looked_up);
   const LevelRun run{level, size, plane, images};
   const auto [width, height, depth] = level.grid_size(size);
+  if (const auto window = find_wide_window(level.graph)) {
+    for (int column = 0; column < level.channels; ++column)
+      run.compute_window(level.graph[*window], {width, height, depth}, column);
+    return;
+  }
   std::vector<Scalar> values(level.graph.size());
   for (std::int64_t i = 0; i < width * height * depth; ++i) {
     for (int column = 0; column < level.channels; ++column)

@@ -77,7 +77,7 @@ Values tile_heights(const Group& group, const Job& job) {
 
 // clang-format off
 #define OFFERS(...) []([[maybe_unused]] const Group& group, [[maybe_unused]] const Job& job) -> Values { return __VA_ARGS__; }
-constexpr std::array<PolicyField, 29> fields{{
+constexpr std::array<PolicyField, 30> fields{{
     {"block_size_x", &Policy::block_size_x, 1, 1024, always<16, 32, 64, 128, 256>},
     {"block_size_y", &Policy::block_size_y, 1, 1024, block_heights},
     {"block_size_z", &Policy::block_size_z, 1, 64, OFFERS(doubling(1, is_3d(group) ? 2 : 1))},
@@ -107,6 +107,7 @@ constexpr std::array<PolicyField, 29> fields{{
     {"spread_rows", &Policy::spread_rows, 0, 1, OFFERS(off_or_on(!is_3d(group) && fuses_steps(group, job) && is_brief(group, job)))},
     {"fused_levels", &Policy::fused_levels, 1, 32, nullptr},
     {"inline_stages", &Policy::inline_stages, 0, 1, nullptr},
+    {"whole_windows", &Policy::whole_windows, 0, 1, nullptr},
 }};
 #undef OFFERS
 // clang-format on

@@ -21,6 +21,10 @@ struct PolicyField {
   std::vector<int> (*offered)(const Group&, const Job&);
 
   bool is_of_cut() const { return offered == nullptr; }
+  /// Whether it chooses a form of the whole stencil, and so is the same in all groups.
+  bool is_of_form() const {
+    return member == &Policy::inline_stages || member == &Policy::whole_windows;
+  }
   bool is_power_of_two() const {
     return member == &Policy::load_bytes || member == &Policy::store_bytes;
   }

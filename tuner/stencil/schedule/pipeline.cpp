@@ -1,24 +1,73 @@
 #include "stencil/schedule/pipeline.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "base/error.hpp"
 #include "stencil/lower/channels.hpp"
 #include "stencil/lower/copies.hpp"
 #include "stencil/lower/grid.hpp"
 #include "stencil/lower/inline_stages.hpp"
+#include "stencil/lower/wide_terms.hpp"
+#include "stencil/model/window_stages.hpp"
 
 namespace stenciltune::core {
+namespace {
 
-Pipeline::Pipeline(Stencil stencil)
-    : stencil_(std::move(stencil)), handed_on_(inputs_handed_on(stencil_)) {
-  const auto resolved = with_channels_resolved(stencil_);
-  add_form(resolved);
-  if (const auto inlined = with_stages_inlined(resolved)) add_form(*inlined);
+bool is_quick_to_compile(const Stencil& unrolled) {
+  constexpr std::int64_t most_nodes = 3000;
+  constexpr std::int64_t nodes_to_rank_a_value = 20;
+  auto nodes = unrolled.node_count();
+  const auto add_ranks = [&](const Graph& graph) {
+    std::set<std::vector<NodeId>> lists;
+    for (NodeId id = 0; id < graph.size(); ++id) {
+      if (graph[id].op == Op::median && lists.insert(graph[id].operands).second)
+        nodes += nodes_to_rank_a_value * std::ssize(graph[id].operands);
+    }
+  };
+  add_ranks(unrolled.graph);
+  for (const auto& stage : unrolled.stages) add_ranks(stage.graph);
+  return nodes <= most_nodes;
 }
 
-void Pipeline::add_form(Stencil stencil) {
-  auto& form = forms_.emplace_back();
+}  // namespace
+
+Pipeline::Pipeline(Stencil stencil, bool tries_all)
+    : stencil_(std::move(stencil)), handed_on_(inputs_handed_on(stencil_)) {
+  add_forms(stencil_);
+  tried_forms_ = static_cast<int>(forms_.size());
+  if (!stencil_.unrolled) return;
+  try {
+    add_forms(*stencil_.unrolled);
+  } catch (const Error&) {
+    return;  // With its channels written out, it is past a limit.
+  }
+  if (tries_all || is_quick_to_compile(*stencil_.unrolled))
+    tried_forms_ = static_cast<int>(forms_.size());
+}
+
+void Pipeline::add_forms(const Stencil& stencil) {
+  const auto resolved = with_channels_resolved(stencil);
+  add_form(resolved, false);
+  if (const auto inlined = with_stages_inlined(resolved)) add_form(*inlined, true);
+}
+
+int Pipeline::form_of(const Policy& policy) const {
+  const auto distance = [&](const Form& form) {
+    return std::pair(form.is_whole != (policy.whole_windows != 0),
+                     form.is_inlined != (policy.inline_stages != 0));
+  };
+  return static_cast<int>(std::ranges::min_element(forms_, {}, distance) - forms_.begin());
+}
+
+Policy Pipeline::in_form(Policy policy, int form) const {
+  policy.whole_windows = forms_[form].is_whole ? 1 : 0;
+  policy.inline_stages = forms_[form].is_inlined ? 1 : 0;
+  return policy;
+}
+
+void Pipeline::add_form(Stencil stencil, bool is_inlined) {
+  Form form{.is_whole = has_wide_windows(stencil), .is_inlined = is_inlined};
   form.kept_stages = stages_kept_in_outputs(stencil);
   for (std::size_t i = 0; i < stencil.outputs.size(); ++i) {
     auto& output = stencil.outputs[i];
@@ -32,15 +81,15 @@ void Pipeline::add_form(Stencil stencil) {
   for (int level = 0; level < count; ++level) {
     for (const int image : levels[level].sources) form.last_readers[image] = level;
   }
-  make_room_for_stages(stencil, levels, form);
   for (const auto& level : levels) {
-    const auto& group =
-        *form.levels.emplace_back(std::make_unique<Group>(on_grid(level), count == 1));
-    if (group.image_count() > max_kernel_images) {
+    const auto& kernel = form.levels.emplace_back(with_term_apart(on_grid(level))).stencil;
+    if (kernel.kernel_images() > max_kernel_images) {
       refuse("'{}' needs a kernel with {} images or planar channels, past the limit of {}",
-             group.names.back(), group.image_count(), max_kernel_images);
+             level.names.back(), kernel.kernel_images(), max_kernel_images);
     }
   }
+  make_room_for_stages(stencil, levels, form);
+  forms_.push_back(std::move(form));
 }
 
 void Pipeline::make_room_for_stages(const Stencil& stencil, const std::vector<Level>& levels,
@@ -74,13 +123,16 @@ int Pipeline::home_of(int form, int stage) const {
 }
 
 const Group& Pipeline::group(int form, int first_level, int count) const {
-  const auto& all = forms_[form].levels;
-  if (count == 1) return *all[first_level];
+  auto& [is_lowered, all] = *forms_[form].lowered;
+  std::call_once(is_lowered, [&, &all = all] {
+    for (const auto& level : forms_[form].levels) all.emplace_back(level, level_count(form) == 1);
+  });
+  if (count == 1) return all[first_level];
   const std::lock_guard lock(mutex_);
   if (const auto found = fused_.find({form, first_level, count}); found != fused_.end())
     return found->second;
   std::vector<const Group*> levels(count);
-  for (int i = 0; i < count; ++i) levels[i] = all[first_level + i].get();
+  for (int i = 0; i < count; ++i) levels[i] = &all[first_level + i];
   const auto is_read_later = [&](int image) {
     return last_reader(form, image) >= first_level + count;
   };
@@ -99,17 +151,21 @@ const Group* Pipeline::as_volume(int form) const {
     return nullptr;
   const std::lock_guard lock(mutex_);
   if (!volume_) {
-    auto volume = stencil_;
+    auto volume = stencil_.unrolled ? *stencil_.unrolled : stencil_;
     volume.dimensions = 3;
     volume_ = std::make_unique<const Pipeline>(std::move(volume));
   }
-  return &volume_->group(form, 0, count);
+  return &volume_->group(volume_->form_of(in_form({}, form)), 0, count);
 }
 
 int Pipeline::longest_group(int form, int first_level, int limit) const {
   int count = 1;
-  const auto grid_of = [&](int index) { return group(form, first_level + index, 1).stencil.grid; };
-  while (count < std::min(limit, level_count(form) - first_level) && grid_of(count) == grid_of(0))
+  const auto& first = group(form, first_level, 1);
+  const auto may_join = [&](const Group& next) {
+    return next.stencil.grid == first.stencil.grid && !next.term && !first.term;
+  };
+  while (count < std::min(limit, level_count(form) - first_level) &&
+         may_join(group(form, first_level + count, 1)))
     ++count;
   while (!group(form, first_level, count).can_fuse_levels()) --count;
   return count;

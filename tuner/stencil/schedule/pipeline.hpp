@@ -7,17 +7,22 @@
 
 namespace stenciltune::core {
 
-/// A stencil as levels, and the groups that consecutive ones can form. It has two forms where
-/// stages can be inlined. Many threads may use it at once.
+/// A stencil as levels, and the groups that consecutive ones can form. It has a form for each
+/// setting of `whole_windows` and `inline_stages` that differs. Many threads may use it at once.
 class Pipeline {
  public:
-  explicit Pipeline(Stencil stencil);
+  /// A search leaves out wide windows that would be slow to compile unrolled, unless it
+  /// `tries_all`.
+  explicit Pipeline(Stencil stencil, bool tries_all = false);
 
   const Stencil& stencil() const { return stencil_; }
   /// Whether there is more than one way to cut it into kernels.
-  bool has_cuts() const { return level_count(0) > 1; }
-  /// The values of `inline_stages` that differ.
-  int form_count() const { return static_cast<int>(forms_.size()); }
+  bool has_cuts() const { return level_count(0) > 1 || forms_.front().is_whole; }
+  /// Those that a search tries, which come first.
+  int form_count() const { return tried_forms_; }
+  /// The nearest to what a policy asks for.
+  int form_of(const Policy& policy) const;
+  Policy in_form(Policy policy, int form) const;
   int level_count(int form) const { return static_cast<int>(forms_[form].levels.size()); }
   const Group& group(int form, int first_level, int count) const;
   /// The one group of all levels, of a 2D stencil that is lowered as a 3D one. So its warps lie
@@ -40,23 +45,31 @@ class Pipeline {
 
   /// Room for the images between the kernels of any cut. Each serves the stages of its scale.
   const std::vector<host::ImageShape>& stage_images() const { return stage_images_; }
-  /// Launches of each kernel in a pass.
-  int planes() const { return group(0, 0, 1).stencil.planes; }
 
  private:
-  struct Form {
-    std::vector<std::unique_ptr<const Group>> levels;
-    std::vector<int> last_readers;
-    int first_output;
-    std::vector<int> kept_stages;  ///< By output.
+  struct Groups {
+    std::once_flag is_lowered;
+    std::deque<Group> of_levels;
   };
-  void add_form(Stencil stencil);
+  struct Form {
+    bool is_whole;
+    bool is_inlined;
+    std::vector<Level> levels = {};  ///< On their grids.
+    std::vector<int> last_readers = {};
+    int first_output = 0;
+    std::vector<int> kept_stages = {};  ///< By output.
+    /// Lowering a wide window that is unrolled takes long, so it waits until it is wanted.
+    std::unique_ptr<Groups> lowered = std::make_unique<Groups>();
+  };
+  void add_forms(const Stencil& stencil);
+  void add_form(Stencil stencil, bool is_inlined);
   void make_room_for_stages(const Stencil& stencil, const std::vector<Level>& levels,
                             const Form& form);
 
   Stencil stencil_;
   std::vector<int> handed_on_;
   std::deque<Form> forms_;
+  int tried_forms_;
   std::vector<host::ImageShape> stage_images_;
   mutable std::mutex mutex_;
   mutable std::map<std::array<int, 3>, Group> fused_;

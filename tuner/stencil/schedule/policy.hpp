@@ -36,6 +36,7 @@ struct Policy {
   int spread_rows = 0;
   int fused_levels = 1;
   int inline_stages = 0;
+  int whole_windows = 0;
 
   int threads() const { return block_size_x * block_size_y * block_size_z; }
   auto operator<=>(const Policy&) const = default;

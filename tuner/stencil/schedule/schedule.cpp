@@ -20,7 +20,7 @@ bool has_users_image(const Pipeline& pipeline, int form, const Group& group) {
 
 ScheduledGroup group_from(const Pipeline& pipeline, int first_level, const Policy& wished,
                           const Job& job, std::vector<Adjustment>* adjustments = nullptr) {
-  const int form = wished.inline_stages;
+  const int form = pipeline.form_of(wished);
   if (const auto* volume =
           wished.spread_rows != 0 && first_level == 0 ? pipeline.as_volume(form) : nullptr) {
     const auto policy = fit(*volume, wished, job);
@@ -56,15 +56,16 @@ Wishes to_wishes(const Configuration& configuration, Wishes wishes) {
   }
   const auto base = to_policy(for_all, wishes.base);
   // The groups of another cut are other groups.
-  if (for_all.contains("fused_levels") || base.inline_stages != wishes.base.inline_stages)
+  if (for_all.contains("fused_levels") || base.inline_stages != wishes.base.inline_stages ||
+      base.whole_windows != wishes.base.whole_windows)
     wishes.by_group.clear();
   wishes.base = base;
   for (const auto& [name, value] : configuration) {
     const auto [group, parameter] = split_parameter_name(name);
     if (!group) continue;
     const auto& field = policy_field(parameter);
-    if (field.member == &Policy::inline_stages)
-      refuse("{}: inline_stages holds for all groups, and takes no prefix", quote(name));
+    if (field.is_of_form())
+      refuse("{}: {} holds for all groups, and takes no prefix", quote(name), field.name);
     wishes.by_group[*group][parameter] = std::int64_t{field.checked(value)};
   }
   return wishes;
@@ -77,10 +78,10 @@ Job job_of(const Pipeline& pipeline, int form, const Group& group, Job job) {
 
 Schedule schedule_for(const Pipeline& pipeline, const Wishes& wishes, const Job& job,
                       std::vector<std::vector<Adjustment>>* adjustments) {
-  auto base = wishes.base;
-  base.inline_stages = std::min(base.inline_stages, pipeline.form_count() - 1);
+  const int form = pipeline.form_of(wishes.base);
+  const auto base = pipeline.in_form(wishes.base, form);
   Schedule schedule;
-  for (int level = 0; level < pipeline.level_count(base.inline_stages);
+  for (int level = 0; level < pipeline.level_count(form);
        level += schedule.back().group->level_count()) {
     const auto own = wishes.by_group.find(static_cast<int>(schedule.size()));
     schedule.push_back(group_from(
@@ -93,8 +94,9 @@ Schedule schedule_for(const Pipeline& pipeline, const Wishes& wishes, const Job&
 const ScheduledGroup& lead_of(const Pipeline& pipeline, const Schedule& schedule, const Job& job) {
   const auto weight = [&](const ScheduledGroup& kernel) {
     return std::pair(job.alignment < full_alignment &&
-                         has_users_image(pipeline, kernel.policy.inline_stages, *kernel.group),
-                     kernel.group->shared.operations);
+                         has_users_image(pipeline, pipeline.form_of(kernel.policy), *kernel.group),
+                     kernel.group->term ? kernel.group->wide()->window->cell_count()
+                                        : kernel.group->shared.operations);
   };
   return *std::max_element(schedule.begin(), schedule.end(),
                            [&](const auto& a, const auto& b) { return weight(a) < weight(b); });
@@ -132,7 +134,7 @@ int least_alignment(const Pipeline& pipeline, const Schedule& schedule) {
   Job job{.size = {}, .alignment = 1};
   const auto changes = [&](const ScheduledGroup& kernel) {
     const auto& [group, policy] = kernel;
-    return fit(*group, policy, job_of(pipeline, policy.inline_stages, *group, job)) != policy;
+    return fit(*group, policy, job_of(pipeline, pipeline.form_of(policy), *group, job)) != policy;
   };
   while (job.alignment < full_alignment && std::any_of(schedule.begin(), schedule.end(), changes))
     job.alignment *= 2;

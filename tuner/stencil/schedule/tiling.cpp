@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "stencil/schedule/wide_layout.hpp"
 #include "templates/shared_layout.cuh"
 
 namespace stenciltune::core {
@@ -119,6 +120,7 @@ std::int64_t exchange_bytes_of(const Group& group, const Policy& policy) {
 }
 
 std::int64_t shared_bytes_of(const Group& group, const Policy& policy) {
+  if (group.term) return wide_kernel_plan(group, policy).shared_bytes;
   if (policy.use_shmem == 0)
     return exchange_bytes_of(group, policy) + bytes_of_queues(group, policy);
   return bytes_of_tiles(policy.two_stages != 0 && group.columns ? *group.columns : group, policy);

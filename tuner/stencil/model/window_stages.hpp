@@ -1,0 +1,18 @@
+#pragma once
+
+#include "stencil/model/stencil.hpp"
+
+namespace stenciltune::core {
+
+/// Makes each wide window a stage of its own, at its term's scale, which its users read.
+/// The images must have their borders.
+void make_stages_of_windows(Stencil& stencil);
+
+/// Null unless it is such a stage.
+inline const WideWindow* window_of(const Stage& stage) {
+  return stage.graph[stage.graph.results.front()].window.get();
+}
+
+bool has_wide_windows(const Stencil& stencil);
+
+}  // namespace stenciltune::core
