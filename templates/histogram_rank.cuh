@@ -93,9 +93,9 @@ struct Ranking {
   ST_FUNCTION void each_term(Position at, bool is_inside, const Visit& visit) const {
     const Terms<Stencil, Term, Value> terms{launch};
     if (is_inside) {
-      terms.template each<Runs, 0, false, true>(at, visit);
+      terms.template each_inside<Runs>(at, visit);
     } else {
-      terms.template each<Runs, 0, true, false>(at, visit);
+      terms.template each<Runs, 0, true>(at, visit);
     }
   }
 

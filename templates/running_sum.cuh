@@ -19,9 +19,43 @@ struct RunningSum {
   /// In pixels, from the run that a lane stores to the one that it sums.
   static constexpr int shift = round_down(left - 1, pixels);
 
+  static constexpr int constant = -1;
+
   const Launch<Stencil>& launch;
   int column, plane;
   Sum of_column[run] = {};
+  /// Where the policy names an input whose `Edges` hold for the whole term: the column that each of
+  /// this lane's shows, and the term where that is `constant`.
+  int shown[run] = {};
+  Value outside = 0;
+
+  ST_FUNCTION Terms<Stencil, Term, Value> terms() const { return {launch}; }
+
+  ST_FUNCTION void map_columns() {
+    if constexpr (Policy::edges_of >= 0) {
+      const Edges<Stencil, Policy::edges_of> edges{launch.geometry.extent};
+      ST_UNROLL
+      for (int i = 0; i < run; ++i) {
+        const Position at = moved(summed_at(0), {i, 0, 0});
+        shown[i] =
+            pinned(edges.column_is_constant(at.column) ? constant : edges.mapped_column(at.column));
+        if (edges.column_is_constant(at.column)) outside = terms().template at<true>(at);
+      }
+    }
+  }
+
+  ST_FUNCTION Value term_at_edge(Position first, int index) const {
+    if constexpr (Policy::edges_of < 0) {
+      return terms().template at<true>(moved(first, {index, 0, 0}));
+    } else {
+      constexpr Sides sides = Stencil::inputs[Policy::edges_of].borders.column;
+      constexpr bool may_be_constant =
+          sides.low == Border::constant || sides.high == Border::constant;
+      if (may_be_constant && shown[index] == constant) return outside;
+      first.column = shown[index];
+      return terms().through(RunCell<Stencil, 1, 1, true>{launch, first, 0});
+    }
+  }
 
   ST_FUNCTION Position summed_at(int row) const {
     return on_axes<Stencil>(column + shift * channels, row, plane + Wide::Runs::at(0).z);
@@ -41,13 +75,28 @@ struct RunningSum {
     });
   }
 
-  template <bool enters>
-  ST_FUNCTION void count_row(int row) {
-    Value terms[run];
-    prefetch(row);
-    Terms<Stencil, Term, Value>{launch}.template of_run<Policy::load_bytes>(summed_at(row), terms);
+  /// Adds the terms of the first `added` rows, and takes away those of the others.
+  template <int added, int count>
+  ST_FUNCTION void count_rows(const int (&rows)[count]) {
     ST_UNROLL
-    for (int i = 0; i < run; ++i) of_column[i] += enters ? Sum(terms[i]) : 0 - Sum(terms[i]);
+    for (const int row : rows) prefetch(row);
+    const auto count_each = [&](const auto& term) {
+      ST_UNROLL
+      for (int i = 0; i < run; ++i) {
+        ST_UNROLL
+        for (int r = 0; r < count; ++r) {
+          const Sum value = term(summed_at(rows[r]), i);
+          of_column[i] += r < added ? value : 0 - value;
+        }
+      }
+    };
+    if (Interior<Term, run>(launch.geometry.extent).has_column(summed_at(0).column)) {
+      count_each([&](Position first, int i) {
+        return terms().through(RunCell<Stencil, run, Policy::load_bytes, true>{launch, first, i});
+      });
+    } else {
+      count_each([&](Position first, int i) { return term_at_edge(first, i); });
+    }
   }
 
   /// Of all the warp's columns in one channel, up to each of this lane's.
@@ -98,15 +147,17 @@ ST_FUNCTION void running_sum(const Launch<Stencil>& launch) {
   // A lane that is further out than this serves no cell, and stays clear of the slow path.
   const bool counts =
       sums.column + Sums::shift * Sums::channels < geometry.extent.column + Wide::box.column.last;
+  sums.map_columns();
+  // They start as the sums of the row above the strip.
+  const int top = first + rows.first - 1, bottom = first + rows.last - 1;
   ST_ROLLED
-  for (int row = -Policy::prefetch; row < 0; ++row) sums.prefetch(first + rows.first + row);
+  for (int row = top - Policy::prefetch; row < top; ++row) sums.prefetch(row);
   ST_ROLLED
-  for (int row = first + rows.first - rows.last; row < end; ++row) {
-    if (counts) {
-      sums.template count_row<true>(row + rows.last);
-      if (row > first) sums.template count_row<false>(row + rows.first - 1);
-    }
-    if (row < first) continue;
+  for (int row = top; counts && row < bottom; row += 2) sums.template count_rows<2>({row, row + 1});
+  if (counts && (rows.last - rows.first) % 2 == 0) sums.template count_rows<1>({bottom});
+  ST_ROLLED
+  for (int row = first; row < end; ++row) {
+    if (counts) sums.template count_rows<1>({row + rows.last, row + rows.first - 1});
     typename Wide::Value folded[Sums::run];
     sums.fold(folded);
     if (lane < Policy::owning_lanes)

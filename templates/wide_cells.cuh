@@ -54,13 +54,20 @@ struct RunCell {
     const Edges<Stencil, input> edges{launch.geometry.extent};
     const char* row = maps_rows ? edges.mapped_row(image, at.across, at.along)
                                 : row_address(image, at.across, at.along);
+    if (run == 1) row = settled(row);  // Many columns share it.
     const int byte = ((index + dx * Stencil::channels) * L::elements + element) * E::bytes;
     Word words[Vector<Word, bytes>::count];
     load_words<bytes>(words, row + uint64{uint32(at.column)} * E::bytes + (byte & -bytes));
     const int within = byte & (bytes - 1);
-    const Word word = words[within / sizeof(Word)] >> 8 * (within % sizeof(Word));
-    const bool is_constant = maps_rows && edges.row_is_constant(at.across, at.along);
-    return E::decode(is_constant ? static_cast<Word>(info.border_bits) : word);
+    Word word = words[within / sizeof(Word)];
+    if (maps_rows && edges.row_is_constant(at.across, at.along))
+      word = static_cast<Word>(info.border_bits) *
+             (E::bytes == 1 ? 0x01010101U : (E::bytes == 2 ? 0x10001U : 1U));
+    if constexpr (info.type == Type::uint8 && bytes > 1) {  // One instruction, and not two.
+      return static_cast<int32>(pick_bytes(word, 0, 0x4440 + within % 4));
+    } else {
+      return E::decode(word >> 8 * (within % sizeof(Word)));
+    }
   }
 };
 
@@ -145,24 +152,48 @@ struct Terms {
   }
 
   /// Calls `visit` with the term at each cell of `Runs` around `centre`, in their order.
-  template <class Runs, int axis, bool near_border, bool unrolls, class Visit>
+  template <class Runs, int axis, bool near_border, class Visit>
   ST_FUNCTION void each(Position centre, const Visit& visit) const {
     ST_ROLLED
     for (int index = 0; index < Runs::count; ++index) {
       const CellRun run = Runs::at(index);
-      const auto term = [&](int i) {
-        return at<near_border>(moved(
-            centre, on_axes<Stencil>((run.x + (axis == 0 ? i : 0)) * Stencil::channels,
-                                     run.y + (axis == 1 ? i : 0), run.z + (axis == 2 ? i : 0))));
-      };
-      if constexpr (near_border || !unrolls) {
-        ST_ROLLED
-        for (int i = 0; i < run.length; ++i) visit(term(i));
-      } else {
-        ST_UNROLL_SOME
-        for (int i = 0; i < run.length; ++i) visit(term(i));
-      }
+      ST_ROLLED
+      for (int i = 0; i < run.length; ++i) visit(at<near_border>(place_in<axis>(run, i, centre)));
     }
+  }
+
+  /// Likewise, of runs along x that are clear of the edges. Several cells share one address.
+  template <class Runs, class Visit>
+  ST_FUNCTION void each_inside(Position centre, const Visit& visit) const {
+    constexpr int together = Runs::longest < 16 ? Runs::longest : 8;
+    ST_ROLLED
+    for (int index = 0; index < Runs::count; ++index) {
+      const CellRun run = Runs::at(index);
+      const auto take = [&](int first, int count) {
+        const Position start = place_in<0>(run, first, centre);
+        Value terms[together];
+        ST_UNROLL
+        for (int i = 0; i < together; ++i) {
+          if (i < count)
+            terms[i] = through(RunCell<Stencil, 1, 1, false>{launch, start, i * Stencil::channels});
+        }
+        ST_UNROLL
+        for (int i = 0; i < together; ++i) {
+          if (i < count) visit(terms[i]);
+        }
+      };
+      int done = 0;
+      ST_ROLLED
+      for (; done + together <= run.length; done += together) take(done, together);
+      if (done < run.length) take(done, run.length - done);
+    }
+  }
+
+  template <int axis>
+  static ST_FUNCTION Position place_in(CellRun run, int index, Position centre) {
+    return moved(
+        centre, on_axes<Stencil>((run.x + (axis == 0 ? index : 0)) * Stencil::channels,
+                                 run.y + (axis == 1 ? index : 0), run.z + (axis == 2 ? index : 0)));
   }
 };
 

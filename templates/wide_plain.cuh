@@ -10,8 +10,8 @@ template <class Stencil, class Term, class Wide, bool near_border>
 ST_FUNCTION auto fold_plainly(const Launch<Stencil>& launch, Position at) {
   using Value = typename Wide::Value;
   const auto each_term = [&](const auto& visit) {
-    Terms<Stencil, Term, Value>{launch}
-        .template each<typename Wide::Runs, Wide::axis, near_border, false>(at, visit);
+    Terms<Stencil, Term, Value>{launch}.template each<typename Wide::Runs, Wide::axis, near_border>(
+        at, visit);
   };
   if constexpr (Wide::fold == Fold::rank) {
     // From the highest bit down, the largest key that no more than `rank` others are below.

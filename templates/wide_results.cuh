@@ -99,13 +99,20 @@ ST_FUNCTION void finish_run(const Launch<Stencil>& launch, Position first,
     }
     for_each_index<Stencil::output_count>(
         [&](auto output) { results.template at<decltype(output)::value>().store(launch, first); });
-  } else if (is_before(first, extent)) {
-    Value indexed[run];  // A copy, so that `folded` can stay in registers.
+  } else if constexpr (run > tile_run) {  // The warp at an edge holds up its whole strip.
     ST_UNROLL
-    for (int i = 0; i < run; ++i) indexed[i] = folded[i];
+    for (int i = 0; i < run; ++i) {
+      if (is_before(moved(first, {i, 0, 0}), extent))
+        finish_cell(launch, moved(first, {i, 0, 0}), folded[i]);
+    }
+  } else {
     ST_ROLLED
-    for (int i = 0; i < smaller(run, extent.column - first.column); ++i)
-      finish_cell(launch, moved(first, {i, 0, 0}), indexed[i]);
+    for (int i = 0; i < run && is_before(moved(first, {i, 0, 0}), extent); ++i) {
+      Value own = folded[0];
+      ST_UNROLL
+      for (int other = 1; other < run; ++other) own = i == other ? folded[other] : own;
+      finish_cell(launch, moved(first, {i, 0, 0}), own);
+    }
   }
 }
 

@@ -16,7 +16,10 @@ namespace {
 
 constexpr double evaluations_in_a_moment = 4e7;
 
-double evaluations_for(const Stencil& stencil, const Job& job) {
+/// The plain kernel goes through all of a wide window's cells, and the emulator may have to run it.
+enum class Evaluator { reference, plain_kernel };
+
+double evaluations_for(const Stencil& stencil, const Job& job, Evaluator evaluator) {
   const auto elements = [&](const ImageSpec& image) {
     return static_cast<double>(DenseImage(image, job.size).bytes()) / size_of(image.type);
   };
@@ -26,16 +29,19 @@ double evaluations_for(const Stencil& stencil, const Job& job) {
   double total = largest * work(stencil.graph);
   for (const auto& stage : stencil.stages) {
     const auto* window = window_of(stage);
-    total +=
-        elements(stage.image) * (work(stage.graph) + (window != nullptr ? work_of(*window) : 0));
+    double folding = window != nullptr ? work_of(*window) : 0;
+    if (window != nullptr && evaluator == Evaluator::plain_kernel)
+      folding = window->cell_count() * (window->fold == Fold::rank ? 2 : 0.5);
+    total += elements(stage.image) * (work(stage.graph) + folding);
   }
   for (const auto& input : stencil.inputs)
     total += elements(input) > largest ? 20 * elements(input) : 0;
   return total * job.steps;
 }
 
-Job shrunk(const Stencil& stencil, Job job, double max_evaluations) {
-  while (evaluations_for(stencil, job) > max_evaluations && (job.steps > 1 || job.size.width > 1)) {
+Job shrunk(const Stencil& stencil, Job job, double max_evaluations, Evaluator evaluator) {
+  while (evaluations_for(stencil, job, evaluator) > max_evaluations &&
+         (job.steps > 1 || job.size.width > 1)) {
     if (job.steps > 2 || job.size.width == 1) {
       --job.steps;
     } else {
@@ -89,15 +95,17 @@ Size covering_size(const Group& group, const Policy& policy) {
 }  // namespace
 
 bool suits_reference(const Stencil& stencil, const Job& job) {
-  return evaluations_for(stencil, job) <= evaluations_in_a_moment;
+  return evaluations_for(stencil, job, Evaluator::reference) <= evaluations_in_a_moment;
 }
 
 std::vector<Job> awkward_jobs_for(const Pipeline& pipeline) {
   const auto& stencil = pipeline.stencil();
   const auto footprint = footprint_of(stencil);
   const bool is_3d = stencil.dimensions == 3;
+  // Past a wide window, an image would be too slow for anything but a few columns.
+  const int longest_reach = pipeline.tries_unrolled() ? 40 : 4;
   const auto reach = [&](std::size_t axis) {
-    return std::min(40, footprint.high[axis] - footprint.low[axis]);
+    return std::min(longest_reach, footprint.high[axis] - footprint.low[axis]);
   };
   // Few steps, and odd ones: over many, values can decay until no error shows.
   const auto steps = [&](int count) { return stencil.has_feeds() ? count : 1; };
@@ -119,7 +127,8 @@ std::vector<Job> awkward_jobs_for(const Pipeline& pipeline) {
                         {{two_warps + 51, 7 + reach(1), layers}, steps(5), 1, false}};
   for (const int alignment : {1, 2, 4, 8})
     jobs.push_back({{131, 3 + reach(1), layers}, steps(2), alignment, true});
-  for (auto& job : jobs) job = shrunk(stencil, job, evaluations_in_a_moment);
+  for (auto& job : jobs)
+    job = shrunk(stencil, job, evaluations_in_a_moment, Evaluator::plain_kernel);
   return jobs;
 }
 
@@ -143,7 +152,7 @@ std::vector<KernelTest> tests_of_kernels(const Pipeline& pipeline, Schedule sche
   const int more_steps = stencil.has_feeds() ? fused_steps + static_cast<int>(turns) : 1;
   std::vector<KernelTest> tests;
   const auto add = [&](const Job& wanted, Reals reals) {
-    const auto job = shrunk(stencil, wanted, 5 * evaluations_in_a_moment);
+    const auto job = shrunk(stencil, wanted, 5 * evaluations_in_a_moment, Evaluator::reference);
     tests.push_back({workload_from_reference(pipeline, stencil, job, tests.size(), reals),
                      launches_for(pipeline, schedule, job, stencil)});
   };

@@ -109,8 +109,8 @@ std::vector<Configuration> StencilProblem::starting_points(const Gpu& gpu, const
 }
 
 Configuration StencilProblem::plain_configuration() const {
-  auto policy = pipeline_->in_form(plain_policy, pipeline_->form_count() - 1);
-  policy.inline_stages = 0;
+  auto policy = plain_policy;
+  policy.whole_windows = pipeline_->tries_unrolled() ? 0 : 1;
   return to_configuration(*pipeline_, schedule_for(*pipeline_, {policy}, {}), {});
 }
 

@@ -2,10 +2,15 @@
 
 #include <algorithm>
 
+#include "base/size.hpp"
+
 namespace stenciltune::core {
 namespace {
 
 using Values = std::vector<NodeId>;
+
+/// Past this, a thread cannot hold the sorted halves of several cells.
+constexpr std::size_t most_for_halves = 56;
 
 void order(Graph& graph, NodeId& low, NodeId& high) {
   const auto smaller = graph.apply(Op::minimum, {low, high});
@@ -43,6 +48,56 @@ Values sorted(Graph& graph, Values values) {
     }
   }
   return values;
+}
+
+/// Batcher's odd-even merge of two sorted lists of any lengths.
+Values merged(Graph& graph, const Values& a, const Values& b) {
+  if (a.empty() || b.empty()) return a.empty() ? b : a;
+  Values all{a[0], b[0]};
+  if (a.size() + b.size() == 2) {
+    order(graph, all[0], all[1]);
+    return all;
+  }
+  const auto every_other = [](const Values& values, std::size_t first) {
+    Values taken;
+    for (auto i = first; i < values.size(); i += 2) taken.push_back(values[i]);
+    return taken;
+  };
+  auto even = merged(graph, every_other(a, 0), every_other(b, 0));
+  auto odd = merged(graph, every_other(a, 1), every_other(b, 1));
+  all = {even[0]};
+  for (std::size_t i = 0; i < odd.size() || i + 1 < even.size(); ++i) {
+    if (i < odd.size() && i + 1 < even.size()) order(graph, odd[i], even[i + 1]);
+    if (i < odd.size()) all.push_back(odd[i]);
+    if (i + 1 < even.size()) all.push_back(even[i + 1]);
+  }
+  return all;
+}
+
+/// The item of that rank among two sorted lists: the least, over the ways to take one more than
+/// `rank` from their fronts, of the largest that is taken.
+NodeId ranked_in_both(Graph& graph, const Values& a, const Values& b, std::size_t rank) {
+  std::optional<NodeId> least;
+  for (std::size_t of_a = rank + 1 - std::min(rank + 1, b.size());
+       of_a <= std::min(rank + 1, a.size()); ++of_a) {
+    const auto of_b = rank + 1 - of_a;
+    auto largest = of_a > 0 ? a[of_a - 1] : b[of_b - 1];
+    if (of_a > 0 && of_b > 0) largest = graph.apply(Op::maximum, {largest, b[of_b - 1]});
+    least = least ? graph.apply(Op::minimum, {*least, largest}) : largest;
+  }
+  return least.value_or(a[0]);
+}
+
+/// Each half of the slices is sorted by merging in one slice at a time. Retiming finds that the
+/// first half is what the second was some cells earlier, so that a cell merges only one of them.
+NodeId ranked_by_halves(Graph& graph, const std::vector<Values>& slices, std::size_t rank) {
+  std::array<Values, 2> halves;
+  const auto first_count = divide_up<std::size_t>(slices.size(), 2);
+  for (std::size_t i = 0; i < slices.size(); ++i) {
+    auto& half = halves[i < first_count ? 0 : 1];
+    half = merged(graph, half, sorted(graph, slices[i]));
+  }
+  return ranked_in_both(graph, halves[0], halves[1], rank);
 }
 
 /// The values by slice, if they are reads and every slice has as many.
@@ -86,12 +141,14 @@ Graph expand_medians(const Graph& graph, bool sort_slices, std::size_t axis) {
   return graph.rewritten([&](Graph& result, Node node, NodeId /*original*/) {
     if (node.op != Op::median) return result.insert(std::move(node));
     auto values = node.operands;
-    const bool is_middle = values.size() % 2 == 1 && node.integer == 0;
-    if (const auto slices = equal_slices(result, values, axis);
-        is_middle && sort_slices && !slices.empty()) {
-      values = median_candidates(result, slices);
-    }
-    return sorted(result, values)[std::ssize(values) / 2 + node.integer];
+    const auto rank = static_cast<std::size_t>(std::ssize(values) / 2 + node.integer);
+    const auto slices = sort_slices ? equal_slices(result, values, axis) : std::vector<Values>{};
+    if (slices.size() > 1 && values.size() > 25 && values.size() <= most_for_halves)
+      return ranked_by_halves(result, slices, rank);
+    if (slices.empty() || values.size() % 2 == 0 || node.integer != 0)
+      return sorted(result, values)[rank];
+    values = median_candidates(result, slices);
+    return sorted(result, values)[values.size() / 2];
   });
 }
 

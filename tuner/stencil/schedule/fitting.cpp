@@ -221,7 +221,7 @@ std::string_view obstacle_to(const Group& group, const Policy& policy, const Gpu
   if (shared_bytes_of(group, policy) > gpu.shared_bytes_per_block) {
     return "its tile is larger than this GPU's shared memory";
   }
-  if (group.term) return {};
+  if (group.term) return obstacle_to_wide(group, policy);
   if (terms_a_thread(group, policy) > max_terms)
     return "a thread has too many cells to add up exactly";
   const auto demand = demand_of(group, policy);

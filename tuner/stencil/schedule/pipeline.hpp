@@ -20,6 +20,7 @@ class Pipeline {
   bool has_cuts() const { return level_count(0) > 1 || forms_.front().is_whole; }
   /// Those that a search tries, which come first.
   int form_count() const { return tried_forms_; }
+  bool tries_unrolled() const { return !forms_[tried_forms_ - 1].is_whole; }
   /// The nearest to what a policy asks for.
   int form_of(const Policy& policy) const;
   Policy in_form(Policy policy, int form) const;

@@ -213,4 +213,13 @@ Policy fit_wide(const Group& group, const Policy& wished, const Job& job,
   return p;
 }
 
+std::string_view obstacle_to_wide(const Group& group, const Policy& policy) {
+  constexpr int most_operations = 8000;
+  if (method_of(group, policy) != WideMethod::running_sum) return {};
+  const int a_column = 2 * group.stencil.graph.size() + 10 * group.stencil.term.size();
+  return policy.tile_size_x * group.stencil.channels * a_column > most_operations
+             ? "its tile is too large for a thread's registers"
+             : "";
+}
+
 }  // namespace stenciltune::core

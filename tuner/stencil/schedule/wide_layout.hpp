@@ -37,5 +37,7 @@ host::KernelPlan wide_kernel_plan(const Group& group, const Policy& policy);
 /// As `fit` does for other groups.
 Policy fit_wide(const Group& group, const Policy& wished, const Job& job,
                 std::vector<Adjustment>* adjustments);
+/// Why a fitted policy is too large for the compiler. Empty if it is not.
+std::string_view obstacle_to_wide(const Group& group, const Policy& policy);
 
 }  // namespace stenciltune::core
