@@ -93,9 +93,9 @@ struct Ranking {
   ST_FUNCTION void each_term(Position at, bool is_inside, const Visit& visit) const {
     const Terms<Stencil, Term, Value> terms{launch};
     if (is_inside) {
-      terms.template each_inside<Runs>(at, visit);
+      terms.template each_in_rows<Runs, false>(at, visit);
     } else {
-      terms.template each<Runs, 0, true>(at, visit);
+      terms.template each_in_rows<Runs, true>(at, visit);
     }
   }
 

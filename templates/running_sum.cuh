@@ -18,104 +18,112 @@ struct RunningSum {
   static constexpr int right = Wide::box.column.last / channels;
   /// In pixels, from the run that a lane stores to the one that it sums.
   static constexpr int shift = round_down(left - 1, pixels);
-
-  static constexpr int constant = -1;
+  static constexpr int rim_turns = Policy::rim_columns / warp_size;
 
   const Launch<Stencil>& launch;
-  int column, plane;
+  const Interior<Term, run> interior;
+  int first_column, plane;  // Of the warp's sums.
   Sum of_column[run] = {};
-  /// Where the policy names an input whose `Edges` hold for the whole term: the column that each of
-  /// this lane's shows, and the term where that is `constant`.
-  int shown[run] = {};
-  Value outside = 0;
 
-  ST_FUNCTION Terms<Stencil, Term, Value> terms() const { return {launch}; }
+  // The rim is the warp's columns that are not in the interior. Lanes that went through theirs one
+  // by one would hold up the whole strip, so all lanes share them, and hand the sums over.
+  int left_rim, first_right, rim_count;
+  Sum of_rim[rim_turns] = {};
 
-  ST_FUNCTION void map_columns() {
-    if constexpr (Policy::edges_of >= 0) {
-      const Edges<Stencil, Policy::edges_of> edges{launch.geometry.extent};
-      ST_UNROLL
-      for (int i = 0; i < run; ++i) {
-        const Position at = moved(summed_at(0), {i, 0, 0});
-        shown[i] =
-            pinned(edges.column_is_constant(at.column) ? constant : edges.mapped_column(at.column));
-        if (edges.column_is_constant(at.column)) outside = terms().template at<true>(at);
-      }
-    }
+  ST_FUNCTION RunningSum(const Launch<Stencil>& given, int first_stored, int own_plane)
+      : launch(given),
+        interior(given.geometry.extent),
+        first_column(first_stored + shift * channels),
+        plane(own_plane + Wide::Runs::at(0).z) {
+    const int needed = launch.geometry.extent.column + Wide::box.column.last - first_column;
+    const int count = smaller(warp_size * run, round_up(larger(0, needed), run));
+    left_rim = smaller(count, larger(0, interior.low.column - first_column));
+    first_right = smaller(count, larger(left_rim, interior.high.column + run - first_column));
+    rim_count = left_rim + count - first_right;
   }
 
-  ST_FUNCTION Value term_at_edge(Position first, int index) const {
-    if constexpr (Policy::edges_of < 0) {
-      return terms().template at<true>(moved(first, {index, 0, 0}));
-    } else {
-      constexpr Sides sides = Stencil::inputs[Policy::edges_of].borders.column;
-      constexpr bool may_be_constant =
-          sides.low == Border::constant || sides.high == Border::constant;
-      if (may_be_constant && shown[index] == constant) return outside;
-      first.column = shown[index];
-      return terms().through(RunCell<Stencil, 1, 1, true>{launch, first, 0});
-    }
+  static ST_FUNCTION int lane() { return threadIdx.x % warp_size; }
+  ST_FUNCTION Position at(int column, int row) const {
+    return on_axes<Stencil>(column, row, plane);
   }
-
-  ST_FUNCTION Position summed_at(int row) const {
-    return on_axes<Stencil>(column + shift * channels, row, plane + Wide::Runs::at(0).z);
+  ST_FUNCTION int loaded_column() const {
+    return interior.nearest({first_column + lane() * run, 0, 0}).column;
   }
 
   ST_FUNCTION void prefetch(int row) const {
-    if (Policy::prefetch == 0) return;
-    const Position at = summed_at(row + Policy::prefetch);
-    if (!Interior<Term, run>(launch.geometry.extent).has(at)) return;
+    if (Policy::prefetch == 0 || interior.is_empty()) return;
+    const Position first = interior.nearest(at(loaded_column(), row + Policy::prefetch));
     for_each_index<Stencil::input_count>([&](auto index) {
       constexpr int input = decltype(index)::value;
       constexpr int bytes =
           Element<Stencil::inputs[input].type>::bytes * InputLattice<Stencil, input>::elements;
       if (Policy::term_reads(input))
-        prefetch_to_l2(row_address(launch.input(input), at.across, at.along) +
-                       uint64{uint32(at.column)} * bytes);
+        prefetch_to_l2(row_address(launch.input(input), first.across, first.along) +
+                       uint64{uint32(first.column)} * bytes);
     });
   }
 
   /// Adds the terms of the first `added` rows, and takes away those of the others.
   template <int added, int count>
   ST_FUNCTION void count_rows(const int (&rows)[count]) {
-    ST_UNROLL
-    for (const int row : rows) prefetch(row);
-    const auto count_each = [&](const auto& term) {
+    const Terms<Stencil, Term, Value> terms{launch};
+    const auto count_each = [&](Sum& sum, const auto& term_in) {
       ST_UNROLL
-      for (int i = 0; i < run; ++i) {
-        ST_UNROLL
-        for (int r = 0; r < count; ++r) {
-          const Sum value = term(summed_at(rows[r]), i);
-          of_column[i] += r < added ? value : 0 - value;
-        }
-      }
+      for (int i = 0; i < count; ++i)
+        sum += i < added ? Sum(term_in(rows[i])) : 0 - Sum(term_in(rows[i]));
     };
-    if (Interior<Term, run>(launch.geometry.extent).has_column(summed_at(0).column)) {
-      count_each([&](Position first, int i) {
-        return terms().through(RunCell<Stencil, run, Policy::load_bytes, true>{launch, first, i});
-      });
-    } else {
-      count_each([&](Position first, int i) { return term_at_edge(first, i); });
+    ST_UNROLL
+    for (int i = 0; i < added; ++i) prefetch(rows[i]);
+    ST_UNROLL
+    for (int turn = 0; turn < rim_turns && turn * warp_size < rim_count; ++turn) {
+      const int index = smaller(turn * warp_size + lane(), rim_count - 1);
+      const int column = first_column + index + (index < left_rim ? 0 : first_right - left_rim);
+      count_each(of_rim[turn], [&](int row) { return terms.template at<true>(at(column, row)); });
     }
+    if (first_right == left_rim) return;
+    ST_UNROLL
+    for (int i = 0; i < run; ++i) {
+      count_each(of_column[i], [&](int row) {
+        using Cell = RunCell<Stencil, run, Policy::load_bytes, true>;
+        return terms.through(Cell{launch, at(loaded_column(), row), i});
+      });
+    }
+  }
+
+  ST_FUNCTION void take_rim() {
+    char* rim = shared_memory() + threadIdx.x / warp_size * Policy::rim_columns * sizeof(Sum);
+    sync_warp();
+    ST_UNROLL
+    for (int turn = 0; turn < rim_turns; ++turn)
+      store_words<sizeof(Sum), Memory::shared>(rim + (turn * warp_size + lane()) * sizeof(Sum),
+                                               of_rim + turn);
+    sync_warp();
+    const int own = lane() * run;
+    const int index = own < left_rim ? own : own - first_right + left_rim;
+    if ((own >= left_rim && own < first_right) || index >= rim_count) return;
+    constexpr int bytes = vector_bytes(run * sizeof(Sum), sizeof(Sum), 16);
+    ST_UNROLL
+    for (int i = 0; i < run; i += bytes / sizeof(Sum))
+      load_words<bytes, Memory::shared>(of_column + i, rim + (index + i) * sizeof(Sum));
   }
 
   /// Of all the warp's columns in one channel, up to each of this lane's.
   ST_FUNCTION void prefix_sums(int channel, Sum (&sums)[pixels]) const {
     Sum own = 0;
     ST_UNROLL
-    for (int i = 0; i < pixels; ++i) own += of_column[i * channels + channel];
+    for (int i = 0; i < pixels; ++i) sums[i] = own += of_column[i * channels + channel];
     Sum sum = own;
     ST_UNROLL
     for (int distance = 1; distance < warp_size; distance *= 2) {
       const Sum before = from_lane(sum, -distance);
-      if (threadIdx.x % warp_size >= distance) sum += before;
+      if (lane() >= distance) sum += before;
     }
-    sum -= own;
     ST_UNROLL
-    for (int i = 0; i < pixels; ++i) sums[i] = sum += of_column[i * channels + channel];
+    for (auto& partial : sums) partial += sum - own;
   }
 
-  ST_FUNCTION void fold(Value (&folded)[run]) const {
+  ST_FUNCTION void fold(Value (&folded)[run]) {
+    if (rim_count > 0) take_rim();
     ST_UNROLL
     for (int channel = 0; channel < channels; ++channel) {
       Sum sums[pixels];
@@ -136,32 +144,37 @@ ST_FUNCTION void running_sum(const Launch<Stencil>& launch) {
   using Sums = RunningSum<Stencil, Term, Wide, Policy>;
   constexpr Reach rows = Stencil::dimensions == 3 ? Wide::box.across : Wide::box.along;
   const Geometry& geometry = launch.geometry;
-  const int lane = threadIdx.x % warp_size;
   const int warp = warp_uniform((blockIdx.x * blockDim.x + threadIdx.x) / warp_size);
   const int first_column = warp * Policy::owning_lanes * Sums::run;
   if (first_column >= geometry.extent.column) return;
   const int first = block_y(geometry) * geometry.strip_length;
   const int end = smaller(first + geometry.strip_length, height_of<Stencil>(geometry));
+  const int column = first_column + Sums::lane() * Sums::run, plane = block_z(geometry);
 
-  Sums sums{launch, first_column + lane * Sums::run, block_z(geometry)};
-  // A lane that is further out than this serves no cell, and stays clear of the slow path.
-  const bool counts =
-      sums.column + Sums::shift * Sums::channels < geometry.extent.column + Wide::box.column.last;
-  sums.map_columns();
   // They start as the sums of the row above the strip.
-  const int top = first + rows.first - 1, bottom = first + rows.last - 1;
+  constexpr int height = rows.last - rows.first + 1, together = Sums::run > 24 ? 2 : 4;
+  const int top = first + rows.first - 1;
+  Sums sums(launch, first_column, plane);
   ST_ROLLED
   for (int row = top - Policy::prefetch; row < top; ++row) sums.prefetch(row);
   ST_ROLLED
-  for (int row = top; counts && row < bottom; row += 2) sums.template count_rows<2>({row, row + 1});
-  if (counts && (rows.last - rows.first) % 2 == 0) sums.template count_rows<1>({bottom});
+  for (int row = top; row + together <= top + height; row += together) {
+    int next[together];
+    ST_UNROLL
+    for (int i = 0; i < together; ++i) next[i] = row + i;
+    sums.template count_rows<together>(next);
+  }
+  ST_ROLLED
+  for (int row = height / together * together; row < height; ++row)
+    sums.template count_rows<1>({top + row});
+
   ST_ROLLED
   for (int row = first; row < end; ++row) {
-    if (counts) sums.template count_rows<1>({row + rows.last, row + rows.first - 1});
+    sums.template count_rows<1>({row + rows.last, row + rows.first - 1});
     typename Wide::Value folded[Sums::run];
     sums.fold(folded);
-    if (lane < Policy::owning_lanes)
-      finish_run<Stencil, Policy>(launch, on_axes<Stencil>(sums.column, row, sums.plane), folded);
+    if (Sums::lane() < Policy::owning_lanes)
+      finish_run<Stencil, Policy>(launch, on_axes<Stencil>(column, row, plane), folded);
   }
 }
 

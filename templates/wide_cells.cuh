@@ -54,7 +54,6 @@ struct RunCell {
     const Edges<Stencil, input> edges{launch.geometry.extent};
     const char* row = maps_rows ? edges.mapped_row(image, at.across, at.along)
                                 : row_address(image, at.across, at.along);
-    if (run == 1) row = settled(row);  // Many columns share it.
     const int byte = ((index + dx * Stencil::channels) * L::elements + element) * E::bytes;
     Word words[Vector<Word, bytes>::count];
     load_words<bytes>(words, row + uint64{uint32(at.column)} * E::bytes + (byte & -bytes));
@@ -162,10 +161,11 @@ struct Terms {
     }
   }
 
-  /// Likewise, of runs along x that are clear of the edges. Several cells share one address.
-  template <class Runs, class Visit>
-  ST_FUNCTION void each_inside(Position centre, const Visit& visit) const {
-    constexpr int together = Runs::longest < 16 ? Runs::longest : 8;
+  /// Likewise, of runs along x. It loads several terms before it needs the first.
+  template <class Runs, bool near_border, class Visit>
+  ST_FUNCTION void each_in_rows(Position centre, const Visit& visit) const {
+    constexpr int most = near_border ? 4 : 8;
+    constexpr int together = Runs::longest < 2 * most ? Runs::longest : most;
     ST_ROLLED
     for (int index = 0; index < Runs::count; ++index) {
       const CellRun run = Runs::at(index);
@@ -174,8 +174,12 @@ struct Terms {
         Value terms[together];
         ST_UNROLL
         for (int i = 0; i < together; ++i) {
-          if (i < count)
-            terms[i] = through(RunCell<Stencil, 1, 1, false>{launch, start, i * Stencil::channels});
+          const int column = i * Stencil::channels;
+          if constexpr (near_border) {
+            terms[i] = at<true>(moved(start, {column, 0, 0}));
+          } else if (i < count) {
+            terms[i] = through(RunCell<Stencil, 1, 1, false>{launch, start, column});
+          }
         }
         ST_UNROLL
         for (int i = 0; i < together; ++i) {

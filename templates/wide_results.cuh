@@ -78,27 +78,41 @@ struct RunResults {
   };
 };
 
-/// For a run that may reach past the image, or lie wholly outside.
-template <class Stencil, class Policy, class Value, int run>
-ST_FUNCTION void finish_run(const Launch<Stencil>& launch, Position first,
-                            const Value (&folded)[run]) {
-  using Results = RunResults<Stencil, Policy, run>;
-  const Position extent = launch.geometry.extent;
+/// The runs that `finish_inner_run` can take.
+template <class Stencil, int run>
+ST_FUNCTION Interior<Stencil, run> interior_of_results(Position extent) {
   Position whole_cells = extent;  // The last one may cover only a part of a finer image's pixels.
   for_each_index<Stencil::input_count>([&](auto input) {
     if (InputLattice<Stencil, decltype(input)::value>::is_strided)
       whole_cells = moved(extent, on_axes<Stencil>(-1, -1, Stencil::dimensions == 3 ? -1 : 0));
   });
-  if (Interior<Stencil, run>(whole_cells).has(first)) {
-    typename Results::All results;
-    typename Stencil::Carry nothing;
-    ST_UNROLL
-    for (int i = 0; i < run; ++i) {
-      using Cell = CellWithWindow<typename Results::Cell, Value>;
-      Stencil::compute(Cell{{{launch, first, i}, results}, folded[i]}, nothing, launch);
-    }
-    for_each_index<Stencil::output_count>(
-        [&](auto output) { results.template at<decltype(output)::value>().store(launch, first); });
+  return Interior<Stencil, run>(whole_cells);
+}
+
+template <class Stencil, class Policy, class Value, int run>
+ST_FUNCTION void finish_inner_run(const Launch<Stencil>& launch, Position first,
+                                  const Value (&folded)[run]) {
+  using Results = RunResults<Stencil, Policy, run>;
+  typename Results::All results;
+  typename Stencil::Carry nothing;
+  ST_UNROLL
+  for (int i = 0; i < run; ++i) {
+    using Cell = CellWithWindow<typename Results::Cell, Value>;
+    Stencil::compute(Cell{{{launch, first, i}, results}, folded[i]}, nothing, launch);
+  }
+  for_each_index<Stencil::output_count>(
+      [&](auto output) { results.template at<decltype(output)::value>().store(launch, first); });
+}
+
+/// For a run that may reach past the image, or lie wholly outside.
+template <class Stencil, class Policy, class Value, int run>
+ST_FUNCTION void finish_run(const Launch<Stencil>& launch, Position first,
+                            const Value (&folded)[run]) {
+  const Position extent = launch.geometry.extent;
+  if (interior_of_results<Stencil, run>(extent).has(first)) {
+    finish_inner_run<Stencil, Policy>(launch, first, folded);
+  } else if (!is_before(first, extent)) {
+    return;
   } else if constexpr (run > tile_run) {  // The warp at an edge holds up its whole strip.
     ST_UNROLL
     for (int i = 0; i < run; ++i) {

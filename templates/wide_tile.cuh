@@ -137,17 +137,13 @@ struct WideTile {
     }
   }
 
-  ST_FUNCTION void finish(const Held (&totals)[cells]) const {
-    ST_UNROLL
-    for (int i = 0; i < cells; ++i) {
-      const Word word = bits_as<Word>(totals[i]);
-      store_words<sizeof word, Memory::shared>(address(first_word() + i * stride), &word);
-    }
-    __syncthreads();
+  /// Calls `finish(first, folded)` for each of this thread's runs of totals.
+  template <class Finish>
+  static ST_FUNCTION void each_result(Position origin, const Finish& finish) {
     constexpr uint32 a_row = columns / tile_run;
     ST_ROLLED
     for (uint32 index = thread(); index < a_row * rows; index += threads) {
-      const int column = index % a_row * tile_run, row = index / a_row;
+      const int row = index / a_row, column = (index - row * a_row) * tile_run;
       Run run;
       ST_UNROLL
       for (int i = 0; i < tile_run; i += 16 / sizeof(Word))
@@ -163,9 +159,30 @@ struct WideTile {
             folded[i] = bits_as<Value>(run.words[i]);
           }
         }
-        finish_run<Stencil, Policy>(
-            launch, moved(corner(), on_tile_axes(column, row + layer * rows, 0)), folded);
+        finish(moved(origin, on_tile_axes(column, row + layer * rows, 0)), folded);
       }
+    }
+  }
+
+  ST_FUNCTION void finish(const Held (&totals)[cells]) const {
+    ST_UNROLL
+    for (int i = 0; i < cells; ++i) {
+      const Word word = bits_as<Word>(totals[i]);
+      store_words<sizeof word, Memory::shared>(address(first_word() + i * stride), &word);
+    }
+    __syncthreads();
+    const Position own = corner();
+    const Position origin{pinned(own.column), pinned(own.across), pinned(own.along)};
+    const auto interior = interior_of_results<Stencil, tile_run>(launch.geometry.extent);
+    if (interior.has(origin) &&
+        interior.has(moved(origin, on_tile_axes(columns - tile_run, layers * rows - 1, 0)))) {
+      each_result(origin, [&](Position first, const Value(&folded)[tile_run]) {
+        finish_inner_run<Stencil, Policy>(launch, first, folded);
+      });
+    } else {
+      each_result(origin, [&](Position first, const Value(&folded)[tile_run]) {
+        finish_run<Stencil, Policy>(launch, first, folded);
+      });
     }
   }
 

@@ -125,22 +125,6 @@ WidePolicyText tile_text(const Group& group, const Policy& policy) {
                   slabs.size(), policy.pack_lanes != 0, table_text("Slab", slabs))};
 }
 
-/// An input with the border in x of all that the term reads, if those are in its own column. Else
-/// -1.
-int input_with_edges_of_term(const Stencil& stencil) {
-  const auto boxes = boxes_by_image(stencil.term);
-  for (NodeId id = 0; id < stencil.term.size(); ++id) {
-    if (stencil.term[id].op == Op::gather) return -1;
-  }
-  const int first = boxes.begin()->first;
-  const auto [low, high] = stencil.inputs[first].borders[0];
-  for (const auto& [input, box] : boxes) {
-    const auto own = stencil.inputs[input].borders[0];
-    if (box.low[0] != 0 || box.high[0] != 0 || own.low != low || own.high != high) return -1;
-  }
-  return first;
-}
-
 WidePolicyText running_sum_text(const Group& group, const Policy& policy) {
   std::string reads = "false";
   for (const auto& [input, box] : boxes_by_image(group.stencil.term))
@@ -148,11 +132,11 @@ WidePolicyText running_sum_text(const Group& group, const Policy& policy) {
   return {
       "running_sum", "",
       fmt::format(
-          R"(  static constexpr int pixels = {}, owning_lanes = {}, prefetch = {}, edges_of = {};
+          R"(  static constexpr int pixels = {}, owning_lanes = {}, prefetch = {}, rim_columns = {};
   static ST_CONSTEXPR bool term_reads(int input) {{ return {}; }}
 )",
           policy.tile_size_x, owning_lanes_of(group, policy), policy.prefetch,
-          input_with_edges_of_term(group.stencil), reads)};
+          rim_columns_of(group, policy), reads)};
 }
 
 WidePolicyText histogram_text(const Group& group, const Policy& policy) {

@@ -74,7 +74,7 @@ Lowered lower(const Stencil& stencil, bool share_partials) {
   graph = share_partials ? regroup_by_slice(stencil.graph, axis) : stencil.graph;
   graph = expand_medians(graph, share_partials, axis);
   graph = reduce_divisions(graph);
-  if (share_partials) graph = retime(graph, axis);
+  if (share_partials) graph = retime(graph, axis, !merges_halves(stencil.graph));
   lowered.is_retimed = share_partials;
   lowered.windows = windows_for(stencil, graph);
 

@@ -9,8 +9,10 @@ namespace {
 
 using Values = std::vector<NodeId>;
 
-/// Past this, a thread cannot hold the sorted halves of several cells.
-constexpr std::size_t most_for_halves = 56;
+/// With more values, a thread cannot hold the sorted halves of several cells.
+bool suits_halves(const Node& median) {
+  return median.operands.size() > 25 && median.operands.size() <= 56;
+}
 
 void order(Graph& graph, NodeId& low, NodeId& high) {
   const auto smaller = graph.apply(Op::minimum, {low, high});
@@ -137,14 +139,20 @@ Values median_candidates(Graph& graph, std::vector<Values> rows) {
 
 }  // namespace
 
+bool merges_halves(const Graph& graph) {
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    if (graph[id].op == Op::median && suits_halves(graph[id])) return true;
+  }
+  return false;
+}
+
 Graph expand_medians(const Graph& graph, bool sort_slices, std::size_t axis) {
   return graph.rewritten([&](Graph& result, Node node, NodeId /*original*/) {
     if (node.op != Op::median) return result.insert(std::move(node));
     auto values = node.operands;
     const auto rank = static_cast<std::size_t>(std::ssize(values) / 2 + node.integer);
     const auto slices = sort_slices ? equal_slices(result, values, axis) : std::vector<Values>{};
-    if (slices.size() > 1 && values.size() > 25 && values.size() <= most_for_halves)
-      return ranked_by_halves(result, slices, rank);
+    if (slices.size() > 1 && suits_halves(node)) return ranked_by_halves(result, slices, rank);
     if (slices.empty() || values.size() % 2 == 0 || node.integer != 0)
       return sorted(result, values)[rank];
     values = median_candidates(result, slices);

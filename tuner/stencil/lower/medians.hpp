@@ -8,4 +8,7 @@ namespace stenciltune::core {
 /// are first sorted within each slice along `axis`, which neighbouring cells can then share.
 Graph expand_medians(const Graph& graph, bool sort_slices, std::size_t axis);
 
+/// Whether that merges sorted slices which later cells need too. They must then be computed early.
+bool merges_halves(const Graph& graph);
+
 }  // namespace stenciltune::core

@@ -20,7 +20,7 @@ bool joins_late(const Graph& graph, const Node& node, bool spans_slices) {
   return spans_slices && (node.op == Op::add || node.op == Op::subtract || node.op == Op::bit_xor);
 }
 
-std::vector<Slack> slack_of(const Graph& graph, std::size_t axis) {
+std::vector<Slack> slack_of(const Graph& graph, std::size_t axis, bool may_join_late) {
   constexpr int most_slices_to_join_late = 7;
   const auto box = box_of_reads(graph);
   std::vector<Slack> slack(graph.size());
@@ -35,7 +35,8 @@ std::vector<Slack> slack_of(const Graph& graph, std::size_t axis) {
     }
   }
 
-  const bool is_shallow = box.high[axis] - box.low[axis] < most_slices_to_join_late;
+  const bool is_shallow =
+      may_join_late && box.high[axis] - box.low[axis] < most_slices_to_join_late;
   std::vector<Slack> needed(graph.size());  // By the node's first user.
   std::vector<bool> is_result(graph.size());
   for (const auto id : graph.results) {
@@ -66,8 +67,8 @@ NodeId delayed(Graph& graph, NodeId id, int cells, std::size_t axis) {
 
 }  // namespace
 
-Graph retime(const Graph& graph, std::size_t axis) {
-  const auto slack = slack_of(graph, axis);
+Graph retime(const Graph& graph, std::size_t axis, bool may_join_late) {
+  const auto slack = slack_of(graph, axis, may_join_late);
   auto retimed = graph.rewritten([&](Graph& result, Node node, NodeId id) {
     if (node.op == Op::read) node.offset[axis] += *slack[id];
     const auto& operands = graph[id].operands;

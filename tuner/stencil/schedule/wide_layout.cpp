@@ -149,6 +149,16 @@ int owning_lanes_of(const Group& group, const Policy& policy) {
          (pixels - 1 + box.high[0] - kernel::round_down(box.low[0] - 1, pixels)) / pixels;
 }
 
+int rim_columns_of(const Group& group, const Policy& policy) {
+  const auto box = window_in(group).box();
+  const auto& reach = group.term->footprint;
+  const int pixels = policy.tile_size_x;
+  const auto lanes_for = [&](int count) { return divide_up(std::max(0, count), pixels); };
+  const int lanes = lanes_for(1 - box.low[0]) + lanes_for(-reach.low[0]) + 1 +
+                    lanes_for(reach.high[0]) + lanes_for(box.high[0]);
+  return round_up(std::min(lanes, warp_size) * pixels * group.stencil.channels, warp_size);
+}
+
 host::KernelPlan wide_kernel_plan(const Group& group, const Policy& policy) {
   const auto& window = window_in(group);
   const auto method = method_of(group, policy);
@@ -164,6 +174,8 @@ host::KernelPlan wide_kernel_plan(const Group& group, const Policy& policy) {
                    kernel::histogram_words(window.cell_count(), key_bits_of(group));
   } else if (method == WideMethod::running_sum) {
     cells[0] *= group.stencil.channels;
+    shared_bytes = std::int64_t{rim_columns_of(group, policy)} * word_bytes_of(group) *
+                   policy.threads() / warp_size;
   }
   const std::array block{policy.block_size_x, policy.block_size_y, policy.block_size_z};
   const auto across = group.stencil.across_axis();

@@ -30,6 +30,8 @@ WideTileLayout wide_tile_of(const Group& group, const Policy& policy);
 
 /// Those of a warp that store running sums.
 int owning_lanes_of(const Group& group, const Policy& policy);
+/// The most columns of a warp that can be too near to an edge, or past it, for wide loads.
+int rim_columns_of(const Group& group, const Policy& policy);
 
 /// With no images yet.
 host::KernelPlan wide_kernel_plan(const Group& group, const Policy& policy);

@@ -7,7 +7,7 @@
 namespace stenciltune::core {
 namespace {
 
-constexpr std::array strips{4, 8, 16, 32, 48, 64, 96, 128, 192, 256, 512};
+constexpr std::array strips{1, 4, 8, 16, 32, 48, 64, 96, 128, 192, 256, 512};
 
 /// What one thread does.
 struct Effort {
@@ -76,7 +76,7 @@ std::vector<Policy> wished_policies(const Group& group) {
     policy.block_size_y = rows;
     policy.tile_size_x = cells;
     policy.strip_length = strip;
-    policy.prefetch = strip > 0 ? 4 : 0;
+    policy.prefetch = strip > 16 ? 4 : 0;
   };
   if (group.wide()->window->fold == Fold::rank) {
     for (const int threads : {64, 32, 128}) {
@@ -85,11 +85,14 @@ std::vector<Policy> wished_policies(const Group& group) {
     return all;
   }
   for (int pixels = 16; suits_running_sum(group) && pixels >= 4; pixels /= 2) {
-    for (const int strip : strips) add(64, 1, pixels, strip);
+    for (const int strip : strips) add(128, 1, pixels, strip);
   }
-  for (const int threads : {256, 128}) {
+  // Along x, only an odd count of cells spreads a warp over the banks.
+  const auto counts = group.wide()->window->axis == 0 ? std::vector{5, 9, 13, 17, 19, 23, 27, 33}
+                                                      : std::vector{4, 8, 12, 16, 24, 32};
+  for (const int threads : {256, 128, 512}) {
     for (const int columns : {32, 64, 128, 16}) {
-      for (const int cells : {17, 13, 25, 33, 9, 5}) add(columns, threads / columns, cells, 0);
+      for (const int cells : counts) add(columns, threads / columns, cells, 0);
     }
   }
   return all;
@@ -143,7 +146,7 @@ std::vector<int> wide_values(const PolicyField& field, const Group& group, const
                              const Job& job) {
   std::set<int> values;
   for (const auto& policy : wide_policies(group, gpu, job)) values.insert(policy.*field.member);
-  if (field.member == &Policy::prefetch && suits_running_sum(group)) values.insert({2, 8});
+  if (field.member == &Policy::prefetch && suits_running_sum(group)) values.insert({0, 2, 8});
   return {values.begin(), values.end()};
 }
 
