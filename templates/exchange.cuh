@@ -46,7 +46,8 @@ struct Rim {
       // Past the block's ends it gets stale values, which is why blocks overlap.
       const int warp = map_index<Border::replicate>(threadIdx.y + warps, Policy::block_across);
       window.row(row, due + slice)
-          .load_shared(address(memory, warp, row - warps * Policy::across, slice));
+          .template load<Memory::shared>(
+              address(memory, warp, row - warps * Policy::across, slice));
     }
   }
 };

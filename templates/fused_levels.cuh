@@ -113,7 +113,6 @@ struct FusedLevels {
   template <int input>
   ST_FUNCTION void restore(int step, Position at) {
     using R = typename Window<Stencil, Policy, input, Policy::along>::R;
-    constexpr bool has_column_margin = Stencil::borders.column.low == Border::interior;
     const Margin<Stencil> margin{launch.geometry.extent};
     const bool is_skipped = step + 1 < step_count && step < skipped_steps();
     const auto for_each_row = [&](const auto& work) {
@@ -124,34 +123,23 @@ struct FusedLevels {
              steps[step].windows.template at<input>().row(across, along), across, along);
       }
     };
-    const auto column_stays = [&](int i) {
-      return margin.has_column(at.column + i / (R::run / Policy::run));
-    };
-    if constexpr (Policy::exchanges) {
-      // Many of these blocks lie at an edge, so it pays to spend registers on fewer tests.
-      ST_UNROLL
-      for (int i = 0; has_column_margin && i < R::run; ++i) {
-        const bool stays = column_stays(i);
-        for_each_row([&](auto& result, const R& before, int, int) {
-          result.set_element(i, select(stays, before.element(i), result.element(i)));
-        });
-      }
-      if (!is_skipped && !margin.has_row(at.across, at.along) &&
-          !margin.has_row(at.across + Policy::across - 1, at.along + Policy::along - 1))
-        return;
-      for_each_row([&](auto& result, const R& before, int across, int along) {
-        if (is_skipped || margin.has_row(pinned(at.across) + across, at.along + along))
-          result.take_run(before);
-      });
-    } else {
-      for_each_row([&](auto& result, const R& before, int across, int along) {
-        const bool row_stays = is_skipped || margin.has_row(at.across + across, at.along + along);
-        ST_UNROLL
-        for (int i = 0; i < R::run; ++i) {
-          if (row_stays || column_stays(i)) result.set_element(i, before.element(i));
-        }
+    // Many warps lie at a margin of columns, so those take no branch.
+    ST_UNROLL
+    for (int i = 0; Stencil::borders.column.low == Border::interior && i < R::run; ++i) {
+      const bool stays = margin.has_column(at.column + i / (R::run / Policy::run));
+      for_each_row([&](auto& result, const R& before, int, int) {
+        result.set_element(i, select(stays, before.element(i), result.element(i)));
       });
     }
+    if (!is_skipped && !margin.has_row(at.across, at.along) &&
+        !margin.has_row(at.across + Policy::across - 1, at.along + Policy::along - 1))
+      return;
+    for_each_row([&](auto& result, const R& before, int across, int along) {
+      const bool stays = is_skipped || margin.has_row(pinned(at.across) + across, at.along + along);
+      ST_UNROLL
+      for (int i = 0; i < R::own_words; ++i)
+        result.words[i] = select(stays, before.words[R::left_words + i], result.words[i]);
+    });
   }
 
   /// Makes what a step leaves of `input` the next step's newest rows.
@@ -234,7 +222,8 @@ struct FusedLevels {
     });
   }
 
-  ST_FUNCTION void stream(const Strip& strip) {
+  /// True if the rest of the block still waits for this warp.
+  ST_FUNCTION bool stream(const Strip& strip) {
     Position at{strip.column, strip.across,
                 strip.along.first + lag - step_count * Stencil::warm_up};
     Feed<Stencil, Policy> feed{launch, strip.along.last + lag + 1};
@@ -243,19 +232,24 @@ struct FusedLevels {
     // Four in a row lie on different schedulers.
     const bool meets_late = Policy::staggers && warp_uniform(threadIdx.y) / 4 % 2 == 1;
     bool is_awaited = false;
+    // From one unrolled tile to the next, no history has to be moved to other registers.
     ST_ROLLED
-    for (; at.along - lag <= strip.along.last; at.along += Policy::along) {
-      feed.fill(steps[0].windows, at);
-      if (is_awaited) meet_block();
-      const bool must_meet = in_all_lanes<true>(!is_at_edge(at))
-                                 ? compute_steps<false>(at)
-                                 : compute_steps<true>({pinned(at.column), at.across, at.along});
-      is_awaited = must_meet && meets_late;
-      if (must_meet && !meets_late) meet_block();
-      for_each_index<Stencil::level_count>(
-          [&](auto level) { deliver_level<decltype(level)::value>(at, strip); });
+    while (at.along - lag <= strip.along.last) {
+      ST_UNROLL
+      for (int i = 0; i < Policy::unrolled_tiles; ++i, at.along += Policy::along) {
+        if (i > 0 && at.along - lag > strip.along.last) return is_awaited;
+        feed.fill(steps[0].windows, at);
+        if (is_awaited) meet_block();
+        const bool must_meet = in_all_lanes<true>(!is_at_edge(at))
+                                   ? compute_steps<false>(at)
+                                   : compute_steps<true>({pinned(at.column), at.across, at.along});
+        is_awaited = must_meet && meets_late;
+        if (must_meet && !meets_late) meet_block();
+        for_each_index<Stencil::level_count>(
+            [&](auto level) { deliver_level<decltype(level)::value>(at, strip); });
+      }
     }
-    if (is_awaited) meet_block();
+    return is_awaited;
   }
 };
 
@@ -263,7 +257,8 @@ template <class Stencil, class Policy>
 ST_FUNCTION void fused_levels(const Launch<Stencil>& launch,
                               Totals<Stencil, Policy::fused_steps>& totals) {
   const Strip strip = strip_of_this_thread<Stencil, Policy>(launch.geometry);
-  if (!strip.is_idle) FusedLevels<Stencil, Policy>{launch, totals, {}, 0}.stream(strip);
+  if (strip.is_idle) return;
+  if (FusedLevels<Stencil, Policy>{launch, totals, {}, 0}.stream(strip)) meet_block();
 }
 
 }  // namespace stenciltune::kernel

@@ -2,6 +2,7 @@
 // moves on along y (z in 3D), and keeps the rows and partial results that the next tile shares.
 #pragma once
 
+#include "block_queue.cuh"
 #include "feed.cuh"
 #include "store.cuh"
 
@@ -27,7 +28,8 @@ ST_FUNCTION void stream_tiles(const Launch<Stencil>& launch, Totals<Stencil, 1>&
   // A star with late halos has a long history in few windows, and nothing to carry.
   constexpr bool warms_up = Stencil::window_count == Stencil::input_count;
   Position at{strip.column, strip.across, strip.along.first - (warms_up ? Stencil::warm_up : 0)};
-  Feed<Stencil, Policy> feed{launch, strip.along.last + 1};
+  typename Choose<Policy::shares_queue, BlockQueue<Stencil, Policy>, Feed<Stencil, Policy>>::Result
+      feed{launch, strip.along.last + 1};
   feed.start(at);
   if constexpr (!warms_up)
     tile.windows.for_each([&](auto& window) { window.load_history(launch, at); });

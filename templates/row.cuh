@@ -136,10 +136,11 @@ struct Row {
     }
   }
 
-  ST_FUNCTION void load_shared(const char* from) {
+  template <Memory memory = Memory::global>
+  ST_FUNCTION void load(const char* from) {
     ST_UNROLL
     for (int byte = 0; byte < run_bytes; byte += access) {
-      load_words<access, Memory::shared>(words + left_words + byte / word_bytes, from + byte);
+      load_words<access, memory>(words + left_words + byte / word_bytes, from + byte);
     }
   }
 

@@ -36,9 +36,13 @@ struct RowStorer {
   static constexpr int element_bytes = R::E::bytes;
   static constexpr bool is_reduction = Stencil::outputs[output].reduction != Reduction::none;
   static constexpr bool realigns = Policy::realigns && R::access > element_bytes && !is_reduction;
+  static constexpr int feeds = Stencil::outputs[output].feeds;
   /// If not, they are loaded here, which makes the warp wait.
-  static constexpr bool has_margin_values =
-      Policy::holds_margin && Stencil::outputs[output].feeds >= 0;
+  static constexpr bool has_margin_values = Policy::holds_margin && feeds >= 0;
+  /// A warp that streams would wait for single cells in every tile.
+  static constexpr bool loads_margin_runs = Policy::streams && feeds >= 0 && !has_margin_values &&
+                                            !realigns &&
+                                            Stencil::borders.column.low == Border::interior;
 
   const Launch<Stencil>& launch;
   Rows& results;
@@ -101,8 +105,37 @@ struct RowStorer {
     if (is_full) {
       ST_UNROLL
       for (int i = 0; i < count; ++i) row(i).store(runs[i] - lags[i] * element_bytes);
+    } else if (loads_margin_runs && at.column + R::run <= extent().column &&
+               launch.template wanted<output>() == Wanted::all) {
+      store_with_margin(runs, strip);
     } else {
       store_at_edge(runs, lags, strip);
+    }
+  }
+
+  /// Whole runs, with the margin's cells from the input that they feed. The warp waits only once.
+  ST_FUNCTION void store_with_margin(char* const* runs, Reach strip) const {
+    if constexpr (loads_margin_runs) {
+      R before[count];
+      const int first = pinned(at.column);
+      const bool has_all_columns = columns_are_computed(first, first + R::run - 1);
+      ST_UNROLL
+      for (int i = 0; i < count; ++i) {
+        before[i].fill(0);
+        if (!row_is_wanted(i, strip) || (has_all_columns && row_is_computed(i, strip))) continue;
+        before[i].load(row_address(launch.input(feeds), across(i), along(i)) +
+                       static_cast<int64>(first) * element_bytes);
+      }
+      ST_UNROLL
+      for (int i = 0; i < count; ++i) {
+        const bool is_margin = margin().has_row(across(i), along(i));
+        ST_UNROLL
+        for (int column = 0; column < R::run; ++column) {
+          if (!is_margin && !margin().has_column(first + column))
+            before[i].set_element(column, row(i).element(column));
+        }
+        if (row_is_wanted(i, strip)) before[i].store(runs[i]);
+      }
     }
   }
 

@@ -63,6 +63,8 @@ ST_FUNCTION Strip strip_of_this_thread(const Geometry& geometry, int repeat = 0)
   }
   if constexpr (Policy::whole_warps) first_column = warp_uniform(first_column);
   int first_across = strip.across;
+  if constexpr (Policy::shares_queue)
+    first_across -= thread.across % Policy::block_across * Policy::across;
   if constexpr (Policy::exchanges) {
     const Overlap<Policy::block_across * Policy::across, Policy::rows_before, Policy::rows_after,
                   Policy::keeps_edge_rows>

@@ -30,6 +30,8 @@ class Deadline {
     return seconds_since(start_) >= seconds_;
   }
 
+  double seconds_left() const { return seconds_ - seconds_since(start_); }
+
  private:
   Clock::time_point start_ = Clock::now();
   double seconds_;

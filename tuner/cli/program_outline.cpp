@@ -38,7 +38,8 @@ std::vector<double> kernel_times(const Subject& subject, const Evidence& evidenc
   if (!evidence.kernel_ms.empty()) return evidence.kernel_ms;
   std::vector<double> times;
   times.reserve(evidence.schedule.size());
-  for (const auto& kernel : evidence.schedule) times.push_back(estimated_time(kernel, subject.job));
+  for (const auto& kernel : evidence.schedule)
+    times.push_back(estimated_time(kernel, subject.gpu, subject.job));
   return times;
 }
 

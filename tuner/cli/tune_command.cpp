@@ -53,12 +53,14 @@ Task task_on_images(const TuneFlags& given, const Config& config) {
   if (!config.root().find("Stencil"))
     refuse("--in is for a Stencil; give a kernel's data in its Arguments");
   auto overrides = given.common.overrides();
+  const bool has_channels = overrides.channels.has_value();
+  const auto declared = read_stencil(config, overrides);
   auto inputs =
-      read_inputs(config, read_stencil(config, overrides), given.inputs,
+      read_inputs(config, declared, given.inputs,
                   given.sizes.empty() ? std::nullopt : std::optional(given.sizes[0]), overrides);
   warn_about(config, {to_string(inputs.job_size)});
   // A result names its channels only where they are not the config's.
-  if (overrides.channels == read_stencil(config).channels) overrides.channels.reset();
+  if (!has_channels && overrides.channels == declared.channels) overrides.channels.reset();
   const std::shared_ptr<const Problem> problem =
       load_problem(config, overrides, given.checking.checking());
   auto options = tune_options(given, config);

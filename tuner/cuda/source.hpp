@@ -36,6 +36,7 @@ struct Binary {
   std::string entry;  ///< The kernel's symbol.
   std::string log;
   Resources resources;
+  double seconds = 0;  ///< That a compile pool took for it.
 };
 
 using Dim3 = std::array<std::uint32_t, 3>;

@@ -50,7 +50,7 @@ Inquiry::Inquiry(const Subject& subject, const std::vector<Configuration>& confi
         evidence_.emplace_back(Evidence{configuration, subject.problem.program(configuration, pass),
                                         divide_up(subject.job.steps, pass.steps)});
     const auto is_shorter = [&](const ScheduledGroup& a, const ScheduledGroup& b) {
-      return estimated_time(a, pass) < estimated_time(b, pass);
+      return estimated_time(a, subject.gpu, pass) < estimated_time(b, subject.gpu, pass);
     };
     one.lead = std::max_element(schedule.begin(), schedule.end(), is_shorter) - schedule.begin();
     one.schedule = std::move(schedule);

@@ -19,6 +19,12 @@ std::string Executable::code_hash() const {
   return content_hash(code);
 }
 
+double Executable::compile_seconds() const {
+  double longest = 0;
+  for (const auto& binary : binaries) longest = std::max(longest, binary.seconds);
+  return longest;
+}
+
 Resources Executable::resources() const {
   Resources most;
   for (const auto& launch : launches) {

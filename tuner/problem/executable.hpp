@@ -13,6 +13,8 @@ struct Executable {
   /// Whether all its kernels have compiled.
   Verdict verdict() const;
   std::string code_hash() const;
+  /// Those of the slowest kernel.
+  double compile_seconds() const;
   /// The most that any kernel takes, with the shared memory that its launches ask for.
   Resources resources() const;
   /// One kernel, with its own launches.

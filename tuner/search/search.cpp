@@ -37,19 +37,30 @@ void run_search(const Search& search) {
     }
     search.on_trial(trial, was_known);
   };
+  // False if there is no time for it.
   const auto start = [&](Configuration configuration, const std::optional<Point>& point) {
+    const auto known = search.known.find(configuration);
+    const bool is_needed = !first || (!has_correct && under_way.empty());
+    if (known == search.known.end() && !is_needed && search.budget.seconds &&
+        !search.runner.has_time_for(configuration, deadline.seconds_left()))
+      return false;
     --candidates_left;
     if (!first) first = configuration;
-    if (const auto known = search.known.find(configuration); known != search.known.end())
-      return hear(point, known->second, true);
-    search.runner.submit(configuration);
-    under_way.emplace(std::move(configuration), point);
+    if (known != search.known.end()) {
+      hear(point, known->second, true);
+    } else {
+      search.runner.submit(configuration);
+      under_way.emplace(std::move(configuration), point);
+    }
+    return true;
   };
   const auto top_up = [&] {
-    while (under_way.size() < search.runner.capacity() && candidates_left > 0) {
+    std::size_t passed_over = 0;
+    while (under_way.size() + passed_over < search.runner.capacity() && candidates_left > 0) {
       const auto batch = search.strategy.propose(
-          std::min(search.runner.capacity() - under_way.size(), candidates_left));
-      for (const auto& point : batch) start(search.space.configuration(point), point);
+          std::min(search.runner.capacity() - under_way.size() - passed_over, candidates_left));
+      for (const auto& point : batch)
+        passed_over += start(search.space.configuration(point), point) ? 0 : 1;
       if (batch.empty() || deadline.passed()) return;
     }
   };

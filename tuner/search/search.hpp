@@ -26,7 +26,8 @@ struct Search {
 };
 
 /// Runs until the budget or the space is used up. A time budget is overrun while no candidate has
-/// been correct, or while the first, which is the likeliest to win, is still under way.
+/// been correct, or while the first, which is the likeliest to win, is still under way. Others
+/// are passed over if the runner has no time for them.
 void run_search(const Search& search);
 
 }  // namespace stenciltune::core

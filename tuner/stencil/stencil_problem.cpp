@@ -6,6 +6,7 @@
 #include "stencil/codegen/kernel_source.hpp"
 #include "stencil/codegen/template_text.hpp"
 #include "stencil/images.hpp"
+#include "stencil/schedule/cost_model.hpp"
 #include "stencil/schedule/cuts.hpp"
 #include "stencil/schedule/default_space.hpp"
 #include "stencil/schedule/rescale.hpp"
@@ -150,6 +151,13 @@ Configuration StencilProblem::with_settings(const Configuration& base,
 Program StencilProblem::program(const Configuration& configuration, const Job& job) const {
   const auto kernels = schedule(configuration, job);
   return {kernel_sources(kernels), launches_for(*pipeline_, kernels, job, stencil())};
+}
+
+double StencilProblem::compile_seconds(const Configuration& configuration, const Job& job) const {
+  double longest = 0;
+  for (const auto& [group, policy] : schedule(configuration, job))
+    longest = std::max(longest, KernelCost(*group, policy).compile_seconds());
+  return longest;
 }
 
 std::string StencilProblem::source_hash(const Configuration& configuration, const Job& job) const {

@@ -44,6 +44,7 @@ class StencilProblem : public Problem {
                               const Gpu& gpu, const Job& job) const override;
 
   Program program(const Configuration& configuration, const Job& job) const override;
+  double compile_seconds(const Configuration& configuration, const Job& job) const override;
   std::string source_hash(const Configuration& configuration, const Job& job) const override;
   Workload workload(const Job& job) const override;
   std::optional<Cost> cost(const Job& job) const override;

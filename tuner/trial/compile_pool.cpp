@@ -12,6 +12,8 @@ namespace {
 constexpr double compile_timeout_seconds = 120;
 constexpr std::size_t max_remembered_bytes = 128 << 20;
 
+std::string key_of(const CompileRequest& request) { return content_hash(encode(request)); }
+
 }  // namespace
 
 CompilePool::CompilePool(const std::vector<std::string>& worker_command, int size) {
@@ -44,10 +46,17 @@ Compilation CompilePool::compile(Program program, int architecture) {
   Compilation compilation{std::move(program), {}};
   for (const auto& source : compilation.program.sources) {
     const CompileRequest request{source, architecture};
-    compilation.keys.push_back(content_hash(encode(request)));
+    compilation.keys.push_back(key_of(request));
     compilation.binaries.push_back(compile(request, compilation.keys.back()));
   }
   return compilation;
+}
+
+bool CompilePool::knows(const Program& program, int architecture) {
+  const std::lock_guard lock(mutex_);
+  return std::ranges::all_of(program.sources, [&](const Source& source) {
+    return results_.contains(key_of({source, architecture}));
+  });
 }
 
 void CompilePool::drop_queued() {
@@ -87,10 +96,12 @@ void CompilePool::work(const std::vector<std::string>& command, Lane& lane) {
     lane.stop = false;
     lock.unlock();
     try {
+      const auto start = Clock::now();
       auto reply = worker.ask(task.request, compile_timeout_seconds, &lane.stop);
       if (worker.has_died()) reply = worker.ask(task.request, compile_timeout_seconds, &lane.stop);
       if (!reply.verdict.is_correct())
         reply.binary.log = "the compiler failed: " + reply.verdict.reason;
+      reply.binary.seconds = seconds_since(start);
       remember(task.key, reply.binary.cubin.size() + reply.binary.log.size());
       task.promise.set_value(std::move(reply.binary));
     } catch (...) {

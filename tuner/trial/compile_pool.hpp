@@ -32,6 +32,8 @@ class CompilePool {
 
   /// A source that was asked for before is not compiled again, while the pool's memory lasts.
   Compilation compile(Program program, int architecture);
+  /// Whether `compile` would have nothing to start.
+  bool knows(const Program& program, int architecture);
   /// Forgets what has not started yet. Those results must not be waited for.
   void drop_queued();
   /// Ends the compilers that are at work on its kernels. Nor must those results be waited for.

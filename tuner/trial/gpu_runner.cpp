@@ -91,6 +91,19 @@ Executable GpuRunner::executable_of(const Candidate& candidate) const {
   return candidate.compilation.executable(session_.stop());
 }
 
+double GpuRunner::compile_seconds(const Configuration& configuration) const {
+  return problem_.compile_seconds(configuration, job_) * compiled_seconds_ / guessed_seconds_;
+}
+
+bool GpuRunner::has_time_for(const Configuration& configuration, double seconds) {
+  // Should it win, its kernels for other alignments take as long again. A second of that is
+  // left to the run-off.
+  const double needed = compile_seconds(configuration);
+  return needed + std::max(0.0, needed - 1) <= seconds ||
+         session_.pool().knows(problem_.program(configuration, short_job_),
+                               session_.gpu().architecture);
+}
+
 void GpuRunner::submit(const Configuration& configuration) {
   pending_.push_back(prepare(configuration, short_job_));
 }
@@ -106,6 +119,8 @@ std::optional<Trial> GpuRunner::next(const Deadline& deadline) {
     }
     const auto candidate = std::move(*ready);
     pending_.erase(ready);
+    guessed_seconds_ += problem_.compile_seconds(candidate.configuration, job_);
+    compiled_seconds_ += executable_of(candidate).compile_seconds();
     return try_out(candidate);
   }
   return std::nullopt;
@@ -183,13 +198,11 @@ void GpuRunner::drop_pending() {
   pending_.clear();
 }
 
-Trial GpuRunner::try_instead(const Configuration& configuration) {
-  drop_pending();
+Trial GpuRunner::try_now(const Configuration& configuration) {
   return try_out(prepare(configuration, short_job_));
 }
 
 std::vector<Trial> GpuRunner::run_off(std::vector<Trial> leaders) {
-  drop_pending();
   std::vector<Candidate> candidates(leaders.size());
   for (std::size_t i = 0; i < leaders.size(); ++i)
     candidates[i] = prepare(leaders[i].configuration, short_job_);

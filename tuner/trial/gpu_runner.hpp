@@ -22,11 +22,17 @@ class GpuRunner : public Runner {
   GpuRunner& operator=(const GpuRunner&) = delete;
 
   std::size_t capacity() const override { return 2 * session_.pool().size(); }
+  bool has_time_for(const Configuration& configuration, double seconds) override;
   void submit(const Configuration& configuration) override;
   std::optional<Trial> next(const Deadline& deadline) override;
 
-  /// Gives up the candidates that are under way, and tries this one.
-  Trial try_instead(const Configuration& configuration);
+  /// The problem's guess, corrected by how long this host has taken for the others.
+  double compile_seconds(const Configuration& configuration) const;
+
+  /// Gives up the candidates that are under way.
+  void drop_pending();
+  /// Waits for it to compile.
+  Trial try_now(const Configuration& configuration);
   /// The time of each of a correct configuration's kernels.
   std::vector<double> time_kernels(const Configuration& configuration);
 
@@ -55,7 +61,6 @@ class GpuRunner : public Runner {
   Candidate prepare(const Configuration& configuration, const Job& job);
   Executable executable_of(const Candidate& candidate) const;
   Trial try_out(const Candidate& candidate);
-  void drop_pending();
   /// What a time that is scaled up from `timed` by steps is short of, where steps go several at
   /// once.
   double unevenness(const Configuration& configuration, const Job& timed) const;
@@ -76,6 +81,9 @@ class GpuRunner : public Runner {
   Baseline baseline_;
   std::vector<std::string> warnings_;
   double best_ms_ = 0;
+  /// Over the candidates so far, and one that stands for the problem's own word.
+  double guessed_seconds_ = 1;
+  double compiled_seconds_ = 1;
   double timeout_seconds_;
 };
 

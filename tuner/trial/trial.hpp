@@ -56,6 +56,10 @@ class Runner {
 
   /// How many candidates to keep submitted, so that nothing idles.
   virtual std::size_t capacity() const = 0;
+  /// Whether a candidate is likely to have its result within that time.
+  virtual bool has_time_for(const Configuration& /*configuration*/, double /*seconds*/) {
+    return true;
+  }
   virtual void submit(const Configuration& configuration) = 0;
   /// The trial of any submitted candidate. Empty if none is ready by the deadline.
   virtual std::optional<Trial> next(const Deadline& deadline) = 0;

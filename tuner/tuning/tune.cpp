@@ -66,6 +66,7 @@ class Tuning {
     const auto [points, extras] = starts();
     const auto strategy = make_strategy(options_.strategy, {space_, options_.seed, points});
     try {
+      compile_ahead(points, extras);
       GpuRunner runner(
           session_, problem_, state_.record.job, options_.cache,
           options_.samples ? std::span(*options_.samples) : std::span<const std::string>());
@@ -79,6 +80,7 @@ class Tuning {
                     prepare_likely_winners(runner, trial);
                   },
                   session_.stop(), extras});
+      runner.drop_pending();
       try_fastest_mix(runner);
       save();
       choose_winner(runner);
@@ -96,6 +98,17 @@ class Tuning {
   }
 
  private:
+  /// The cores that the plain kernel leaves idle begin on the first candidates.
+  void compile_ahead(const std::vector<Point>& points, std::vector<Configuration> firsts) {
+    if (!options_.budget.seconds || problem_.awkward_jobs().empty()) return;
+    for (const auto& point : points) firsts.push_back(space_.configuration(point));
+    std::erase_if(firsts, [&](const Configuration& first) { return trials_.contains(first); });
+    firsts.insert(firsts.begin(), problem_.plain_configuration());
+    firsts.resize(std::min(firsts.size(), divide_up<std::size_t>(3 * session_.pool().size(), 4)));
+    for (const auto& first : firsts)
+      session_.compile(problem_.program(first, problem_.shortened(state_.record.job)));
+  }
+
   /// Setting up and the run-off count against a time budget, but leave the search at least half.
   /// Kernels that are slow to compile make both long, so the first tells of the second.
   Budget budget_left() const {
@@ -113,7 +126,9 @@ class Tuning {
     constexpr double late_share = 0.7;
     constexpr double near_tie = 1.005;
     const auto& seconds = options_.budget.seconds;
-    if (!seconds || state_.seconds < late_share * *seconds || !state_.best) return;
+    if (!seconds || !state_.best) return;
+    const double last_chance = *seconds - 2 * runner.compile_seconds(state_.best->configuration);
+    if (state_.seconds < std::min(late_share * *seconds, last_chance)) return;
     const auto could_win = [limit = near_tie * state_.best->timing.time_ms](const Trial& trial) {
       return trial.verdict.is_correct() && trial.timing.time_ms <= limit;
     };
@@ -158,7 +173,7 @@ class Tuning {
       if (!trial.kernel_ms.empty()) timed.push_back({configuration, trial.kernel_ms});
     }
     const auto mix = problem_.combined(timed, state_.record.job);
-    if (mix && !trials_.contains(*mix)) hear(runner.try_instead(*mix), false);
+    if (mix && !trials_.contains(*mix)) hear(runner.try_now(*mix), false);
   }
 
   /// The fastest correct trials, and any earlier winner, which must defend its place.
@@ -229,6 +244,9 @@ class Tuning {
     const auto outsider = defend_outsider(runner);
     std::optional<Trial> winner;
     for (auto finalists = leaders(); !winner && !finalists.empty(); finalists = leaders()) {
+      // The compilers have nothing else to do during the run-off.
+      for (std::size_t i = 0; i < std::min(finalists.size(), session_.pool().size() / 5); ++i)
+        runner.prepare_to_confirm(finalists[i].configuration);
       finalists = runner.run_off(std::move(finalists));
       std::stable_sort(finalists.begin(), finalists.end(), is_faster);
       for (const auto& finalist : finalists) disqualify_if_failed(finalist);

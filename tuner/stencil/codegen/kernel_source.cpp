@@ -32,17 +32,18 @@ std::string policy_text(const Group& group, const Policy& policy) {
       R"(  static constexpr int load_bytes = {}, store_bytes = {}, lanes = {};
   static constexpr int fused_steps = {}, prefetch = {}, lanes_before = {}, lanes_after = {};
   static constexpr int rows_before = {}, rows_after = {}, block_across = {};
-  static constexpr int queued_tiles = {}, exchange_bytes = {};
+  static constexpr int queued_tiles = {}, exchange_bytes = {}, unrolled_tiles = {};
   static constexpr bool exchanges = {}, staggers = {}, keeps_edge_lanes = {}, keeps_edge_rows = {};
-  static constexpr bool holds_margin = {};
+  static constexpr bool holds_margin = {}, shares_queue = {};
   static constexpr bool streams = {}, fuses = {}, shuffles = {}, realigns = {}, whole_warps = {};
 )",
       policy.load_bytes, policy.store_bytes, tiling.lanes, policy.fused_steps, policy.prefetch,
       tiling.lanes_before, tiling.lanes_after, tiling.rows_before, tiling.rows_after,
-      policy.use_shmem != 0 || tiling.exchanges_rows() ? tiling.block_across : 1,
-      policy.queued_tiles, exchange_bytes_of(group, policy), tiling.exchanges_rows(),
-      policy.stagger_warps != 0, tiling.keeps_edge_lanes, tiling.keeps_edge_rows,
-      holds_margin(group, policy), policy.strip_length > 0, fuses, shuffles, policy.realign != 0,
+      policy.use_shmem != 0 || warps_work_together(group, policy) ? tiling.block_across : 1,
+      policy.queued_tiles, exchange_bytes_of(group, policy), policy.unrolled_tiles,
+      tiling.exchanges_rows(), policy.stagger_warps != 0, tiling.keeps_edge_lanes,
+      tiling.keeps_edge_rows, holds_margin(group, policy), policy.share_queue != 0,
+      policy.strip_length > 0, fuses, shuffles, policy.realign != 0,
       policy.strip_length > 0 || shuffles || policy.realign != 0);
   if (policy.use_shmem != 0) {
     text += fmt::format(
@@ -59,7 +60,7 @@ std::string register_limit(const Group& group, const Policy& policy) {
   constexpr int fewest_registers = 24;
   constexpr int threads_of_four_warps = 4 * warp_size;  // Registers are shared out between four.
   const int threads =
-      std::max(256, tiling_of(group, policy).exchanges_rows()
+      std::max(256, warps_work_together(group, policy)
                         ? round_up(policy.threads(), threads_of_four_warps)
                         : static_cast<int>(std::bit_ceil(static_cast<unsigned>(policy.threads()))));
   if (policy.max_registers == 0) return fmt::format("__launch_bounds__({})", threads);

@@ -1,15 +1,28 @@
 #pragma once
 
+#include "stencil/schedule/cost_features.hpp"
 #include "stencil/schedule/schedule.hpp"
 
 namespace stenciltune::core {
 
-/// A guess at what the compiler gives a thread, if nothing caps it.
-double likely_registers(const Group& group, const Policy& policy);
+/// Estimates for one kernel, fitted to trials on an H100. They only rank cuts and candidates; what
+/// is stored is always measured.
+class KernelCost {
+ public:
+  KernelCost(const Group& group, const Policy& policy);
 
-/// A guess at a kernel's time for one step, in microseconds on a GPU like an H100. It only ranks
-/// cuts and starting points; what is stored is always measured.
-double estimated_time(const ScheduledGroup& kernel, const Job& job);
-double estimated_time(const Schedule& schedule, const Job& job);
+  /// What the compiler gives a thread.
+  double registers() const { return registers_; }
+  /// On a host that compiles on all its cores at once.
+  double compile_seconds() const;
+  /// Microseconds a step, with any policy that has the kernel's source.
+  double time(const Policy& launch, const Gpu& gpu, const Job& job) const;
+
+ private:
+  KernelFeatures features_;
+  double registers_;
+};
+
+double estimated_time(const ScheduledGroup& kernel, const Gpu& gpu, const Job& job);
 
 }  // namespace stenciltune::core

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <set>
 
+#include "base/parallel.hpp"
 #include "stencil/schedule/cost_model.hpp"
-#include "stencil/schedule/program_policies.hpp"
 #include "stencil/schedule/rules_of_thumb.hpp"
 #include "stencil/schedule/starting_points.hpp"
 
@@ -39,67 +39,89 @@ std::pair<double, Schedule> cheapest_cut(const Pieces& pieces) {
   return {from.front().first, schedule};
 }
 
+/// Schedules by their cost, in which each later choice for one cut counts a little more.
+using Proposals = std::multimap<double, Schedule>;
+
 class Proposer {
  public:
-  Proposer(const Pipeline& pipeline, int form, const Gpu& gpu, const Job& job)
-      : pipeline_(pipeline), form_(form), gpu_(gpu), job_(job) {}
+  Proposer(const Pipeline& pipeline, int form, const Gpu& gpu, const Job& job, Proposals& proposals)
+      : pipeline_(pipeline), form_(form), gpu_(gpu), job_(job), proposals_(proposals) {}
 
   /// The cut that the cost model likes best, with the first, second and further starting policy of
   /// each of its groups.
-  std::vector<Schedule> best_cut() const {
-    const auto cut = cheapest_cut(pieces()).second;
-    std::vector<Schedule> schedules;
-    for (std::size_t index = 0; index < cut.size(); ++index) {
-      const auto policies = policies_for(*cut[index].group);
-      if (index == 0)
-        schedules.resize(cut.size() == 1 ? std::min<std::size_t>(policies.size(), 10) : 4, cut);
-      for (std::size_t rank = 0; rank < schedules.size(); ++rank)
-        schedules[rank][index].policy = policies[rank % policies.size()];
+  void add_best_cut(std::size_t count) {
+    std::vector<const Group*> groups{&pipeline_.group(form_, 0, 1)};
+    if (pipeline_.level_count(form_) > 1) {
+      groups.clear();
+      for (const auto& kernel : cheapest_cut(pieces()).second) groups.push_back(kernel.group);
     }
-    return schedules;
+    add_cut(groups, false, groups.size() == 1 ? count : divide_up<std::size_t>(count, 3));
   }
 
-  /// Groups of one length, all with a starting policy of the first.
-  std::vector<Schedule> even_cut(int length) const {
-    auto policies =
-        policies_for(pipeline_.group(form_, 0, pipeline_.longest_group(form_, 0, length)));
-    policies.resize(std::min<std::size_t>(policies.size(), 2));
-    std::vector<Schedule> schedules;
-    for (auto policy : policies) {
-      policy.fused_levels = length;
-      auto schedule = schedule_for(pipeline_, {policy}, job_);
-      const auto is_sound = [&](const ScheduledGroup& kernel) {
-        return is_modest(*kernel.group, kernel.policy);
-      };
-      if (std::all_of(schedule.begin(), schedule.end(), is_sound) &&
-          obstacle_to(schedule, gpu_).empty())
-        schedules.push_back(std::move(schedule));
-    }
-    return schedules;
+  /// On a small image a streaming warp's walk sets the time, and these have none.
+  void add_spread_rows(std::size_t count) {
+    if (!is_brief(pipeline_.group(form_, 0, 1), job_)) return;
+    if (const auto* volume = pipeline_.as_volume(form_)) add_cut({volume}, true, count);
   }
+
+  /// Groups of one length, all with a starting policy of the first. Only those are points of the
+  /// space, from which a strategy can go on.
+  void add_even_cut(int length) {
+    const auto& first = pipeline_.group(form_, 0, pipeline_.longest_group(form_, 0, length));
+    for (auto [policy, own_cost] : policies_for(first, false, 2)) {
+      policy.fused_levels = length;
+      const auto schedule = schedule_for(pipeline_, {policy}, job_);
+      double cost = 0;
+      for (const auto& kernel : schedule) {
+        const bool is_sound = is_modest(*kernel.group, kernel.policy) &&
+                              obstacle_to(*kernel.group, kernel.policy, gpu_).empty();
+        cost += is_sound ? estimated_time(kernel, gpu_, job_) : HUGE_VAL;
+      }
+      if (cost < HUGE_VAL) proposals_.emplace(cost, schedule);
+    }
+  }
+
+  /// What an untuned job should run, of all that was added.
+  const std::pair<double, Schedule>& first_pick() const { return first_pick_; }
 
  private:
-  std::vector<Policy> policies_for(const Group& group) const {
-    const auto job = job_of(pipeline_, form_, group, job_);
-    auto policies = ranked_policies(group, gpu_, job);
-    if (policies.empty() && group.level_count() == 1)
-      policies = starting_policies(group, gpu_, job);
-    for (auto& policy : policies) policy.inline_stages = form_;
-    return policies;
+  void add_cut(const std::vector<const Group*>& groups, bool spreads_rows, std::size_t count) {
+    constexpr double handicap = 1.02;
+    std::vector<std::vector<RankedPolicy>> rankings;
+    rankings.reserve(groups.size());
+    for (const auto* group : groups) rankings.push_back(policies_for(*group, spreads_rows, count));
+    for (std::size_t rank = 0; rank < count && !rankings.front().empty(); ++rank) {
+      std::pair<double, Schedule> proposal;
+      for (std::size_t i = 0; i < groups.size(); ++i) {
+        const auto& [policy, cost] = rankings[i][rank % rankings[i].size()];
+        proposal.first += cost * std::pow(handicap, rank);
+        proposal.second.push_back({groups[i], policy});
+      }
+      if (rank == 0 && proposal.first < first_pick_.first) first_pick_ = proposal;
+      proposals_.insert(std::move(proposal));
+    }
+  }
+
+  std::vector<RankedPolicy> policies_for(const Group& group, bool spreads_rows,
+                                         std::size_t count) const {
+    auto ranking =
+        starting_policies(group, spreads_rows, gpu_, job_of(pipeline_, form_, group, job_), count);
+    for (auto& ranked : ranking) ranked.policy.inline_stages = form_;
+    return ranking;
   }
 
   Pieces pieces() const {
     Pieces all(pipeline_.level_count(form_));
-    for (int first = 0; first < std::ssize(all); ++first) {
+    parallel_for(all.size(), [&](std::size_t level) {
+      const int first = static_cast<int>(level);
       for (int count = 1; count <= most_levels_tried && first + count <= std::ssize(all); ++count) {
         if (pipeline_.longest_group(form_, first, count) < count) break;
         const auto& group = pipeline_.group(form_, first, count);
-        const auto policies = policies_for(group);
-        if (policies.empty()) break;
-        const ScheduledGroup kernel{&group, policies.front()};
-        all[first].push_back({kernel, estimated_time(kernel, job_)});
+        const auto best = policies_for(group, false, 1);
+        if (best.empty()) break;
+        all[first].push_back({{&group, best.front().policy}, best.front().cost});
       }
-    }
+    });
     return all;
   }
 
@@ -107,39 +129,9 @@ class Proposer {
   int form_;
   const Gpu& gpu_;
   const Job& job_;
+  Proposals& proposals_;
+  std::pair<double, Schedule> first_pick_{HUGE_VAL, {}};
 };
-
-/// On a small image a streaming warp's walk sets the time, and these have none.
-std::vector<Schedule> with_rows_spread(const Pipeline& pipeline, const Gpu& gpu, const Job& job) {
-  constexpr double least_owned_share = 0.25;
-  const auto& first = pipeline.group(0, 0, 1);
-  std::vector<Schedule> schedules;
-  if (first.stencil.dimensions == 3 || !is_brief(first, job)) return schedules;
-  for (const int steps : {12, 8, 16, 6, 4, 2}) {
-    for (const auto& [warps, rows] : {std::pair{16, 3}, {8, 6}, {16, 2}, {8, 4}}) {
-      const Policy wished{.block_size_x = warp_size,
-                          .block_size_y = warps,
-                          .tile_size_x = std::max(2, full_width_tile(first.stencil, false) / 2),
-                          .load_bytes = full_alignment,
-                          .store_bytes = full_alignment,
-                          .tile_size_y = rows,
-                          .fused_steps = steps,
-                          .pack_lanes = 1,
-                          .start_early = 1,
-                          .spread_rows = 1,
-                          .fused_levels = pipeline.level_count(0)};
-      auto schedule = schedule_for(pipeline, {wished}, job);
-      const auto& [group, policy] = schedule.front();
-      const auto tiling = tiling_of(*group, policy);
-      if (policy.spread_rows != 0 && steps <= job.steps && schedules.size() < 10 &&
-          tiling.owning_lanes() * tiling.owned_rows() >=
-              least_owned_share * policy.threads() * rows &&
-          is_modest(*group, policy) && obstacle_to(schedule, gpu).empty())
-        schedules.push_back(std::move(schedule));
-    }
-  }
-  return schedules;
-}
 
 }  // namespace
 
@@ -154,29 +146,21 @@ std::vector<int> even_cuts(const Pipeline& pipeline) {
 }
 
 std::vector<Schedule> starting_schedules(const Pipeline& pipeline, const Gpu& gpu, const Job& job) {
-  auto schedules = with_rows_spread(pipeline, gpu, job);
-  if (!pipeline.has_cuts()) {
-    const auto& group = pipeline.group(0, 0, 1);
-    for (const auto& policy : starting_policies(group, gpu, job))
-      schedules.push_back({{&group, policy}});
-    return schedules;
-  }
-  // The best of each cut come before the runners-up of any.
-  std::multimap<std::pair<std::size_t, double>, Schedule> ranked;
-  const auto add = [&](const std::vector<Schedule>& of_cut, bool is_best_cut) {
-    for (std::size_t rank = 0; rank < of_cut.size(); ++rank) {
-      const auto round = is_best_cut ? divide_up<std::size_t>(rank, 2) : 2 * rank + 1;
-      ranked.emplace(std::pair(round, estimated_time(of_cut[rank], job)), of_cut[rank]);
-    }
-  };
+  constexpr std::size_t most = 24;
+  Proposals proposals;
+  std::pair<double, Schedule> first{HUGE_VAL, {}};
   for (int form = 0; form < pipeline.form_count(); ++form) {
-    const Proposer proposer(pipeline, form, gpu, job);
-    add(proposer.best_cut(), true);
-    for (const int length : even_cuts(pipeline)) add(proposer.even_cut(length), false);
+    Proposer proposer(pipeline, form, gpu, job, proposals);
+    proposer.add_best_cut(most);
+    proposer.add_spread_rows(most);
+    for (const int length : pipeline.has_cuts() ? even_cuts(pipeline) : std::vector<int>{})
+      proposer.add_even_cut(length);
+    if (proposer.first_pick().first < first.first) first = proposer.first_pick();
   }
-  for (auto& [rank, schedule] : ranked) {
-    if (std::count(schedules.begin(), schedules.end(), schedule) == 0)
-      schedules.push_back(std::move(schedule));
+  std::vector<Schedule> schedules{first.second};
+  for (const auto& [cost, schedule] : proposals) {
+    if (schedules.size() < most && std::ranges::count(schedules, schedule) == 0)
+      schedules.push_back(schedule);
   }
   return schedules;
 }

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "space/read_space.hpp"
-#include "stencil/schedule/cost_model.hpp"
+#include "stencil/schedule/candidates.hpp"
 #include "stencil/schedule/cuts.hpp"
 #include "stencil/schedule/rules_of_thumb.hpp"
 
@@ -102,30 +102,9 @@ struct Context {
       return true;
     }
     const auto widest = fit(group, with_widest_accesses(p), job);
-    const int full_tile = full_width_tile(group.stencil, p.split_channels != 0);
-    // Where even a half-width tile would be too large, the narrower ones are all there is.
-    const bool is_wide =
-        2 * p.tile_size_x >= full_tile ||
-        !is_modest(group,
-                   {.tile_size_x = 2 * p.tile_size_x, .strip_length = 1, .share_partials = 1});
-    return is_wide && p.tile_stride_x == 0 && p.store_bytes == widest.store_bytes &&
+    return p.tile_size_x >= narrowest_tile(group, p.split_channels != 0) && p.tile_stride_x == 0 &&
+           p.store_bytes == widest.store_bytes &&
            (p.load_bytes == widest.load_bytes || p.realign != 0);
-  }
-
-  /// Where sharing saves most of a large stencil's work, doing without it only wastes compile time.
-  bool shares_where_it_must(const Group& group, const Policy& p) const {
-    const int direct = group.direct.operations;
-    return p.share_partials != 0 || p.two_stages != 0 || p.use_registers == 0 || direct < 256 ||
-           direct < 4 * group.shared.operations ||
-           any_is_listed({&Policy::share_partials, &Policy::tile_size_x, &Policy::load_bytes,
-                          &Policy::store_bytes});
-  }
-
-  /// A cap lets more warps stream at once. Far below what a kernel wants, it only makes spills.
-  bool caps_usefully(const Group& group, const Policy& p) const {
-    if (p.max_registers == 0 || any_is_listed({&Policy::max_registers})) return true;
-    const double share = likely_registers(group, p) / p.max_registers;
-    return p.strip_length > 0 && share > (p.late_halos != 0 ? 0.7 : 0.9) && share < 1.5;
   }
 
   /// As it stands, whatever its groups' policies.
@@ -143,14 +122,17 @@ struct Context {
     const bool tile_is_listed =
         any_is_listed({&Policy::tile_size_x, &Policy::tile_size_y, &Policy::tile_size_z,
                        &Policy::fused_steps, &Policy::fused_levels});
+    const bool sharing_is_listed = any_is_listed(
+        {&Policy::share_partials, &Policy::tile_size_x, &Policy::load_bytes, &Policy::store_bytes});
     const auto schedule = schedule_for(*pipeline, {p}, job);
     if (wishes_for(*pipeline, schedule, job).base != p) return false;
     const auto& [group, policy] = lead_of(*pipeline, schedule, job);
     const auto is_worth_trying = [&](const ScheduledGroup& kernel) {
       return tile_is_listed || is_modest(*kernel.group, kernel.policy);
     };
-    return builds_on_wide_accesses(*group, policy) && shares_where_it_must(*group, policy) &&
-           caps_usefully(*group, policy) &&
+    return builds_on_wide_accesses(*group, policy) &&
+           (sharing_is_listed || shares_where_it_must(*group, policy)) &&
+           (any_is_listed({&Policy::max_registers}) || caps_usefully(*group, policy)) &&
            std::all_of(schedule.begin(), schedule.end(), is_worth_trying) &&
            obstacle_to(schedule, gpu).empty();
   }

@@ -12,6 +12,7 @@ int span_of(kernel::Reach reach) { return reach.last - reach.first; }
 struct WindowWords {
   std::int64_t a_slice = 0;  ///< Loaded.
   std::int64_t kept = 0;     ///< From one tile to the next, at the least: a star keeps no halo.
+  std::int64_t spanned = 0;
 };
 
 WindowWords window_words(const Group& group, const Policy& policy, const Tiling& tiling) {
@@ -33,6 +34,9 @@ WindowWords window_words(const Group& group, const Policy& policy, const Tiling&
       const auto sides = on_template_axes(group.stencil, windows.side_reads[i].value_or(Box{}));
       total.kept += span_of(sides.along) * words(tiling.run, span_of(reads.across));
     }
+    total.spanned +=
+        (span_of(reads.along) + tiling.along) *
+        words(tiling.run + span_of(reads.column), tiling.across + span_of(reads.across));
     if (group.is_stage(i)) continue;
     // A star has halos beside its own rows only.
     const auto halo = on_template_axes(group.stencil, windows.halo_reads[i].value_or(Box{}));
@@ -70,10 +74,14 @@ Demand demand_of(const Group& group, const Policy& policy) {
   const bool is_shared = policy.use_shmem != 0;
   const auto code_for = [&](std::int64_t warm_up_operations) {
     const auto a_column = std::int64_t{tiling.along} * lowered.operations + warm_up_operations;
-    return (a_column * cells * policy.fused_steps + (is_shared ? 1 : 4) * loaded) * tiling.repeats;
+    return (a_column * cells * policy.fused_steps + (is_shared ? 1 : 4) * loaded) * tiling.repeats *
+           policy.unrolled_tiles;
   };
   const bool warms_up = lowered.carried_words > 0 && policy.strip_length == 0;
-  const auto in_flight = policy.queued_tiles > 0 ? std::min(loaded, 2 * words.a_slice) : loaded;
+  // A few rows of a queued tile are in registers at a time.
+  const auto in_flight = policy.share_queue != 0   ? std::min<std::int64_t>(loaded, 48)
+                         : policy.queued_tiles > 0 ? std::min(loaded, 2 * words.a_slice)
+                                                   : loaded;
   // At an edge, each fused step puts back the cells that it must not change, one by one.
   constexpr int operations_to_restore = 16;
   const auto restored = std::ssize(group.stencil.outputs) * (policy.fused_steps - 1) * tiling.run *
@@ -85,7 +93,13 @@ Demand demand_of(const Group& group, const Policy& policy) {
   return {is_shared ? 2 * words.a_slice + cells * tiling.along : in_flight + kept + waiting,
           code_for(warms_up ? lowered.warm_up_operations : 0),
           std::max(code_for(warms_up ? warm_up * lowered.operations : 0),
-                   operations_to_restore * restored)};
+                   operations_to_restore * restored),
+          words.spanned * policy.fused_steps};
+}
+
+int most_registers(const Policy& policy) {
+  return std::min(policy.max_registers > 0 ? policy.max_registers : 255,
+                  65536 / round_up(policy.threads(), 4 * warp_size) / 8 * 8);
 }
 
 }  // namespace stenciltune::core

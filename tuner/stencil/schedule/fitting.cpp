@@ -103,6 +103,8 @@ class Fitter {
     require(&Policy::stagger_warps,
             exchanges && !is_flat && p_.block_size_y > 4 && p_.share_partials == 0,
             "it needs fused steps or levels in 3D, block_size_y above 4, and share_partials=0");
+    require(&Policy::unrolled_tiles, group_.fuses(p_) && p_.spread_rows == 0,
+            "it needs fused steps or levels, and spread_rows=0");
     if (p_.spread_rows == 0) return;
     // Its walk is through the images of a batch, which have nothing in common.
     for (const auto member : {&Policy::strip_length, &Policy::tile_size_z}) change(member, 1, {});
@@ -116,6 +118,17 @@ class Fitter {
             p_.realign == 0 &&
                 in_whole_words(stencil_.inputs, tiling_of(group_, p_).run, p_.load_bytes),
             "it needs realign=0, and loads of 4 bytes or more");
+    require(&Policy::share_queue,
+            p_.queued_tiles > 0 && stencil_.dimensions == 3 && !group_.fuses(p_) &&
+                p_.block_size_x == warp_size && p_.block_size_z == 1,
+            "it needs queued_tiles in 3D with nothing fused, block_size_x=32 and block_size_z=1");
+    const auto is_copied_whole = [](const ImageSpec& input) {
+      return input.sampling.elements == 1 && size_of(input.type) >= 4;
+    };
+    require(&Policy::share_queue,
+            !stencil_.inputs.empty() && std::ranges::all_of(stencil_.inputs, is_copied_whole),
+            "it needs inputs of 4 or 8 bytes, with the scale and the channels of the results");
+    require(&Policy::share_queue, p_.block_size_y > 1, {});
     for (const auto member : {&Policy::prefetch, &Policy::use_shuffle})
       require(member, p_.queued_tiles == 0, "it needs queued_tiles=0");
   }

@@ -41,8 +41,8 @@ bool exchanges_rows(const Group& group, const Job& job) {
   return is_3d(group) && (fuses_steps(group, job) || group.level_count() > 1);
 }
 
-Values block_heights(const Group& group, const Job& job) {
-  return exchanges_rows(group, job) ? Values{1, 2, 4, 8, 12, 16} : Values{1, 2, 4, 8, 16};
+Values block_heights(const Group& group, const Job& /*job*/) {
+  return is_3d(group) ? Values{1, 2, 4, 8, 12, 16} : Values{1, 2, 4, 8, 16};
 }
 
 Values step_counts(const Group& group, const Job& job) {
@@ -63,9 +63,9 @@ Values strip_lengths(const Group& group, const Job& job) {
   return {lengths.begin(), lengths.end()};
 }
 
-Values register_caps(const Group& group, const Job& /*job*/) {
+Values register_caps(const Group& group, const Job& job) {
   if (is_3d(group) && suits_late_halos(group)) return {0, 80, 96, 128, 168};
-  return suits_interleaving(group) ? Values{0, 128, 168} : Values{0};
+  return suits_interleaving(group) || fuses_steps(group, job) ? Values{0, 128, 168} : Values{0};
 }
 
 Values tile_heights(const Group& group, const Job& job) {
@@ -77,7 +77,7 @@ Values tile_heights(const Group& group, const Job& job) {
 
 // clang-format off
 #define OFFERS(...) []([[maybe_unused]] const Group& group, [[maybe_unused]] const Job& job) -> Values { return __VA_ARGS__; }
-constexpr std::array<PolicyField, 29> fields{{
+constexpr std::array<PolicyField, 31> fields{{
     {"block_size_x", &Policy::block_size_x, 1, 1024, always<16, 32, 64, 128, 256>},
     {"block_size_y", &Policy::block_size_y, 1, 1024, block_heights},
     {"block_size_z", &Policy::block_size_z, 1, 64, OFFERS(doubling(1, is_3d(group) ? 2 : 1))},
@@ -96,6 +96,7 @@ constexpr std::array<PolicyField, 29> fields{{
     {"strip_length", &Policy::strip_length, 0, 65536, strip_lengths},
     {"prefetch", &Policy::prefetch, 0, 256, OFFERS({0, usual_prefetch(group)})},
     {"queued_tiles", &Policy::queued_tiles, 0, 8, always<0, 1, 2>},
+    {"share_queue", &Policy::share_queue, 0, 1, where<suits_shared_queue>},
     {"share_partials", &Policy::share_partials, 0, 1, where<suits_shared_partials>},
     {"late_halos", &Policy::late_halos, 0, 1, where<suits_late_halos>},
     {"pack_lanes", &Policy::pack_lanes, 0, 1, where<suits_packed_lanes>},
@@ -104,6 +105,7 @@ constexpr std::array<PolicyField, 29> fields{{
     {"max_registers", &Policy::max_registers, 0, 255, register_caps},
     {"start_early", &Policy::start_early, 0, 1, OFFERS(off_or_on(suits_early_start(group, job)))},
     {"stagger_warps", &Policy::stagger_warps, 0, 1, OFFERS(off_or_on(exchanges_rows(group, job)))},
+    {"unrolled_tiles", &Policy::unrolled_tiles, 1, 4, OFFERS(doubling(1, exchanges_rows(group, job) ? 2 : 1))},
     {"spread_rows", &Policy::spread_rows, 0, 1, OFFERS(off_or_on(!is_3d(group) && fuses_steps(group, job) && is_brief(group, job)))},
     {"fused_levels", &Policy::fused_levels, 1, 32, nullptr},
     {"inline_stages", &Policy::inline_stages, 0, 1, nullptr},

@@ -25,6 +25,7 @@ struct Policy {
   int strip_length = 0;
   int prefetch = 0;
   int queued_tiles = 0;
+  int share_queue = 0;
   int share_partials = 0;
   int late_halos = 0;
   int pack_lanes = 0;
@@ -33,6 +34,7 @@ struct Policy {
   int max_registers = 0;
   int start_early = 0;
   int stagger_warps = 0;
+  int unrolled_tiles = 1;
   int spread_rows = 0;
   int fused_levels = 1;
   int inline_stages = 0;

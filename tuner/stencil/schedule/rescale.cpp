@@ -1,8 +1,8 @@
 #include "stencil/schedule/rescale.hpp"
 
 #include <algorithm>
-#include "stencil/schedule/program_policies.hpp"
 #include "stencil/schedule/rules_of_thumb.hpp"
+#include "stencil/schedule/starting_points.hpp"
 
 namespace stenciltune::core {
 namespace {
@@ -40,9 +40,8 @@ Policy rescaled(const Group& group, Policy winner, const Job& tuned, const Job& 
                                  threads_that_fill_a_multiprocessor * gpu.multiprocessors);
   if (job.alignment == wide_alignment && tuned.alignment > wide_alignment)
     narrow(winner, job.alignment);
-  if (tiling_of(group, winner).exchanges_rows()) {
-    const bool keeps_strip = job.size == tuned.size || winner.spread_rows != 0;
-    return keeps_strip ? winner : with_best_strip(group, winner, job).second;
+  if (warps_work_together(group, winner)) {
+    return job.size == tuned.size ? winner : with_best_strip(group, winner, gpu, job);
   }
   if (winner.use_shmem == 0) spread(group, winner, job, wanted);
   return winner;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "stencil/schedule/fitting.hpp"
+
 namespace stenciltune::core {
 
 int usual_prefetch(const Group& group) { return group.stencil.dimensions == 3 ? 2 : 8; }
@@ -20,6 +22,13 @@ int full_width_tile(const Stencil& stencil, bool split_channels) {
       divisor = std::gcd(divisor, image.column_bytes() * (split_channels ? 1 : stencil.channels));
   }
   return full_alignment / divisor;
+}
+
+int narrowest_tile(const Group& group, bool split_channels) {
+  const int full = full_width_tile(group.stencil, split_channels);
+  const bool is_light = group.shared.operations < 24 && group.level_count() == 1 &&
+                        is_modest(group, {.tile_size_x = full, .strip_length = 1});
+  return is_light ? divide_up(full, 2) : 1;
 }
 
 int bytes_a_column(const std::vector<ImageSpec>& images) {
@@ -57,6 +66,10 @@ bool suits_late_halos(const Group& group) {
   return group.late_halos && group.direct.windows.warm_up >= 4;
 }
 
+bool suits_shared_queue(const Group& group) {
+  return group.stencil.dimensions == 3 && group.footprint.high[1] - group.footprint.low[1] >= 2;
+}
+
 bool suits_two_stages(const Group& group) {
   return group.columns && group.direct.windows.warm_up >= 6 &&
          group.columns->stencil.inputs.size() <= 2;
@@ -64,14 +77,25 @@ bool suits_two_stages(const Group& group) {
 
 bool is_modest(const Group& group, const Policy& policy) {
   const auto demand = demand_of(group, policy);
-  // Warps that exchange rows have to fit one multiprocessor together.
-  const int threads = tiling_of(group, policy).exchanges_rows() ? policy.threads() : 1;
-  return demand.registers <= std::min(255, 65536 / threads) - overhead_registers &&
-         demand.operations <= 4000 && demand.unrolled_operations <= 20'000;
+  // Warps that work together have to fit one multiprocessor.
+  const int registers =
+      warps_work_together(group, policy) ? std::min(255, 65536 / policy.threads()) : 255;
+  // Nothing compiles faster than one cell from shared memory, not even the plain kernel.
+  const bool is_least = policy.use_shmem != 0 && policy.share_partials == 0 &&
+                        policy.tile_size_x * policy.tile_size_y * policy.tile_size_z == 1;
+  return demand.registers <= registers - overhead_registers && demand.window_words <= 2500 &&
+         (is_least || (demand.operations <= 4000 && demand.unrolled_operations <= 20'000));
 }
 
 bool has_modest_tile(const Group& group) {
-  return is_modest(group, {}) || is_modest(group, {.strip_length = 1, .share_partials = 1});
+  return is_modest(group, {}) || is_modest(group, {.strip_length = 1, .share_partials = 1}) ||
+         is_modest(group, fit(group, {.use_shmem = 1}, {}));
+}
+
+bool shares_where_it_must(const Group& group, const Policy& policy) {
+  const int direct = group.direct.operations;
+  return policy.share_partials != 0 || policy.two_stages != 0 || policy.use_registers == 0 ||
+         direct < 256 || direct < 4 * group.shared.operations;
 }
 
 bool suits_split_channels(const Group& group) {

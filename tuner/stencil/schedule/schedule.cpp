@@ -23,9 +23,10 @@ ScheduledGroup group_from(const Pipeline& pipeline, int first_level, const Polic
   const int form = wished.inline_stages;
   if (const auto* volume =
           wished.spread_rows != 0 && first_level == 0 ? pipeline.as_volume(form) : nullptr) {
-    const auto policy = fit(*volume, wished, job);
+    const auto policy = fit(*volume, wished, job, adjustments);
     if (policy.spread_rows != 0 && policy.fused_levels == volume->level_count())
-      return {volume, fit(*volume, wished, job, adjustments)};
+      return {volume, policy};
+    if (adjustments != nullptr) adjustments->clear();
   }
   for (int count = pipeline.longest_group(form, first_level, wished.fused_levels);;
        count = pipeline.longest_group(form, first_level, count - 1)) {

@@ -32,14 +32,14 @@ kernel::Position cells_of_block(const Policy& policy, const Tiling& tiling) {
 std::int64_t bytes_of_tiles(const Group& group, const Policy& policy) {
   const auto tiling = tiling_of(group, policy);
   const auto& windows = group.windows(policy);
+  const int warm_up = policy.strip_length > 0 ? 0 : windows.warm_up;
   std::int64_t total = 0;
   for (std::size_t i = 0; i < windows.reads.size(); ++i) {
     const auto& image = group.image_of(i);
-    total +=
-        kernel::tile_layout(cells_of_block(policy, tiling),
-                            on_template_axes(group.stencil, windows.reads[i]), windows.warm_up,
-                            size_of(image.type), access_bytes(image, tiling.run, policy.load_bytes))
-            .bytes;
+    total += kernel::tile_layout(
+                 cells_of_block(policy, tiling), on_template_axes(group.stencil, windows.reads[i]),
+                 warm_up, size_of(image.type), access_bytes(image, tiling.run, policy.load_bytes))
+                 .bytes;
   }
   return total;
 }
@@ -89,6 +89,10 @@ Tiling tiling_of(const Group& group, const Policy& policy) {
   return tiling;
 }
 
+bool warps_work_together(const Group& group, const Policy& policy) {
+  return policy.share_queue != 0 || tiling_of(group, policy).exchanges_rows();
+}
+
 kernel::Footprint on_template_axes(const Stencil& stencil, const Box& box, int elements) {
   const auto reach = [&](std::size_t axis, int unit) {
     return kernel::Reach{box.low[axis] * unit, box.high[axis] * unit};
@@ -119,6 +123,7 @@ std::int64_t exchange_bytes_of(const Group& group, const Policy& policy) {
 }
 
 std::int64_t shared_bytes_of(const Group& group, const Policy& policy) {
+  if (policy.share_queue != 0) return (policy.queued_tiles + 1) * bytes_of_tiles(group, policy);
   if (policy.use_shmem == 0)
     return exchange_bytes_of(group, policy) + bytes_of_queues(group, policy);
   return bytes_of_tiles(policy.two_stages != 0 && group.columns ? *group.columns : group, policy);

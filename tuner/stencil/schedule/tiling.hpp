@@ -32,6 +32,8 @@ struct Tiling {
 };
 
 Tiling tiling_of(const Group& group, const Policy& policy);
+/// Whether they exchange rows or share a queue, so that a kernel serves one shape of block.
+bool warps_work_together(const Group& group, const Policy& policy);
 
 /// A box of offsets on the templates' axes, in an image that has `elements` for each column.
 kernel::Footprint on_template_axes(const Stencil& stencil, const Box& box, int elements = 1);
