@@ -96,7 +96,9 @@ class Sample {
   /// A random cut, which leans towards long groups.
   Schedule draw(const Job& job) {
     const auto& pipeline = problem_.pipeline();
-    const int form = static_cast<int>(random_() % pipeline.form_count());
+    const int form = pipeline.form_of({.inline_stages = static_cast<int>(random_() % 2)});
+    if (form >= pipeline.form_count() || pipeline.in_form({}, form).whole_windows != 0)
+      refuse("{} is left to the kernels for wide windows", problem_.identity().name);
     const auto* volume = pipeline.as_volume(form);
     if (volume != nullptr && is_brief(*volume, job) && random_() % 3 != 0) {
       if (const auto policy = draw(*volume, form, true, job)) return {{volume, *policy}};
@@ -122,9 +124,7 @@ class Sample {
     if (ranking.empty()) return std::nullopt;
     const double place =
         std::pow(ranking.size(), std::uniform_real_distribution(0.0, reach_)(random_));
-    auto policy = ranking[static_cast<std::size_t>(place) - 1].policy;
-    policy.inline_stages = form;
-    return policy;
+    return problem_.pipeline().in_form(ranking[static_cast<std::size_t>(place) - 1].policy, form);
   }
 
   /// Some of those that the model likes, more or less.
@@ -162,7 +162,7 @@ class Sample {
     const auto reply = slot.time(executables, {.samples = 2, .sample_ms = 0.1}, 0, 10);
     if (!reply.verdict.is_correct()) std::cerr << reply.verdict.reason << '\n';
     for (std::size_t i = 0; i < reply.timings.size(); ++i) {
-      const double time = reply.timings[i].time_ms * 1e3 / job.steps / problem_.pipeline().planes();
+      const double time = reply.timings[i].time_ms * 1e3 / job.steps / kernel.group->stencil.planes;
       runs.push_back({to_string(size), job.steps, launches[i].block_size_x,
                       launches[i].block_size_y, launches[i].strip_length,
                       std::round(1000 * time) / 1000});
@@ -210,7 +210,7 @@ Json described(const Guess& guess, const Json& measured) {
 Json described(const StencilProblem& problem, const Json& kernel, const CostNetwork& registers) {
   const auto& pipeline = problem.pipeline();
   auto policy = to_policy(configuration_from_json(kernel.at("policy")));
-  const int form = policy.inline_stages;
+  const int form = pipeline.form_of(policy);
   const auto& group = policy.spread_rows != 0
                           ? *pipeline.as_volume(form)
                           : pipeline.group(form, kernel.at("level"), policy.fused_levels);

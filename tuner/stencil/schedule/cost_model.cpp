@@ -5,6 +5,7 @@
 
 #include "base/embedded.hpp"
 #include "stencil/schedule/cost_network.hpp"
+#include "stencil/schedule/wide_policies.hpp"
 
 namespace stenciltune::core {
 namespace {
@@ -40,7 +41,15 @@ double KernelCost::time(const Policy& launch, const Gpu& gpu, const Job& job) co
 }
 
 double estimated_time(const ScheduledGroup& kernel, const Gpu& gpu, const Job& job) {
-  return KernelCost(*kernel.group, kernel.policy).time(kernel.policy, gpu, job);
+  const auto& [group, policy] = kernel;
+  return group->term ? estimated_time_of_wide(*group, policy, job)
+                     : KernelCost(*group, policy).time(policy, gpu, job);
+}
+
+double estimated_compile_seconds(const ScheduledGroup& kernel) {
+  constexpr double of_rolled_loops = 0.6;
+  return kernel.group->term ? of_rolled_loops
+                            : KernelCost(*kernel.group, kernel.policy).compile_seconds();
 }
 
 }  // namespace stenciltune::core

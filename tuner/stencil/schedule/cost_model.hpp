@@ -23,6 +23,8 @@ class KernelCost {
   double registers_;
 };
 
+/// These serve a group with a wide window too.
 double estimated_time(const ScheduledGroup& kernel, const Gpu& gpu, const Job& job);
+double estimated_compile_seconds(const ScheduledGroup& kernel);
 
 }  // namespace stenciltune::core

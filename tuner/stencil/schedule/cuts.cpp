@@ -106,7 +106,7 @@ class Proposer {
                                          std::size_t count) const {
     auto ranking =
         starting_policies(group, spreads_rows, gpu_, job_of(pipeline_, form_, group, job_), count);
-    for (auto& ranked : ranking) ranked.policy.inline_stages = form_;
+    for (auto& ranked : ranking) ranked.policy = pipeline_.in_form(ranked.policy, form_);
     return ranking;
   }
 
@@ -170,7 +170,7 @@ Schedule fastest_mix(const Pipeline& pipeline, const std::vector<TimedSchedule>&
   for (int form = 0; form < pipeline.form_count(); ++form) {
     Pieces pieces(pipeline.level_count(form));
     for (const auto& [schedule, times] : timed) {
-      if (schedule.front().policy.inline_stages != form) continue;
+      if (pipeline.form_of(schedule.front().policy) != form) continue;
       for (std::size_t i = 0, level = 0; i < schedule.size();
            level += schedule[i++].group->level_count())
         pieces[level].push_back({schedule[i], times.at(i)});

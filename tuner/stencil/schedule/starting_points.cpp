@@ -6,6 +6,7 @@
 
 #include "stencil/schedule/candidates.hpp"
 #include "stencil/schedule/cost_model.hpp"
+#include "stencil/schedule/wide_policies.hpp"
 
 namespace stenciltune::core {
 namespace {
@@ -98,13 +99,20 @@ class Ranker {
 
 std::vector<RankedPolicy> starting_policies(const Group& group, bool spreads_rows, const Gpu& gpu,
                                             const Job& job, std::size_t count) {
+  Ranking ranking;
+  const auto add = [&](const Policy& policy) {
+    if (ranking.size() < count)
+      ranking.push_back({policy, estimated_time({&group, policy}, gpu, job)});
+  };
+  if (group.term) {
+    std::ranges::for_each(wide_policies(group, gpu, job), add);
+    return ranking;
+  }
   Ranker ranker(group, gpu, job);
   for (const auto& policy : candidates_for(group, spreads_rows, gpu, job)) ranker.hear(policy);
-  auto ranking = ranker.best(count);
-  if (ranking.empty() && group.level_count() == 1 && !spreads_rows) {
-    const auto plain = fit(group, plain_policy, job);
-    ranking.push_back({plain, estimated_time({&group, plain}, gpu, job)});
-  }
+  ranking = ranker.best(count);
+  if (ranking.empty() && group.level_count() == 1 && !spreads_rows)
+    add(fit(group, plain_policy, job));
   return ranking;
 }
 
