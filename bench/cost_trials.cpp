@@ -18,6 +18,8 @@
 #include "stencil/schedule/cost_network.hpp"
 #include "stencil/schedule/rules_of_thumb.hpp"
 #include "stencil/schedule/starting_points.hpp"
+#include "stencil/schedule/wide_features.hpp"
+#include "stencil/schedule/wide_policies.hpp"
 #include "stencil/stencil_problem.hpp"
 #include "trial/session.hpp"
 
@@ -96,9 +98,7 @@ class Sample {
   /// A random cut, which leans towards long groups.
   Schedule draw(const Job& job) {
     const auto& pipeline = problem_.pipeline();
-    const int form = pipeline.form_of({.inline_stages = static_cast<int>(random_() % 2)});
-    if (form >= pipeline.form_count() || pipeline.in_form({}, form).whole_windows != 0)
-      refuse("{} is left to the kernels for wide windows", problem_.identity().name);
+    const int form = static_cast<int>(random_() % pipeline.form_count());
     const auto* volume = pipeline.as_volume(form);
     if (volume != nullptr && is_brief(*volume, job) && random_() % 3 != 0) {
       if (const auto policy = draw(*volume, form, true, job)) return {{volume, *policy}};
@@ -129,12 +129,13 @@ class Sample {
 
   /// Some of those that the model likes, more or less.
   std::vector<Policy> launches_of(const ScheduledGroup& kernel, const Job& job) {
-    auto all = with_each_launch(*kernel.group, kernel.policy, session_.gpu(), job);
-    const KernelCost cost(*kernel.group, kernel.policy);
+    const auto& [group, policy] = kernel;
+    const auto all = group->term ? with_each_wide_strip(policy)
+                                 : with_each_launch(*group, policy, session_.gpu(), job);
     std::multimap<double, Policy> ranked;
     for (const auto& launch : all) {
       const double noise = std::lognormal_distribution(0.0, 0.12)(random_);
-      ranked.emplace(noise * cost.time(launch, session_.gpu(), job), launch);
+      ranked.emplace(noise * estimated_time({group, launch}, session_.gpu(), job), launch);
     }
     std::vector<Policy> chosen;
     for (std::size_t i = 0; i * i < ranked.size() && i < launches_a_size; ++i)
@@ -214,26 +215,33 @@ Json described(const StencilProblem& problem, const Json& kernel, const CostNetw
   const auto& group = policy.spread_rows != 0
                           ? *pipeline.as_volume(form)
                           : pipeline.group(form, kernel.at("level"), policy.fused_levels);
+  const auto times = [&](const auto& guess_for) {
+    auto all = Json::array();
+    for (const auto& run : kernel.at("runs")) {
+      auto job = problem.job(parse_size(run[0].get<std::string>()));
+      job.steps = run[1];
+      policy.block_size_x = run[2];
+      policy.block_size_y = run[3];
+      policy.strip_length = run[4];
+      all.push_back(described(guess_for(job_of(pipeline, form, group, job)), run[5]));
+      // The same for all trials that do the same work.
+      all.back()["job"] = Json{run[0], form, kernel.at("level"), policy.fused_levels}.dump();
+    }
+    return all;
+  };
+  const auto& gpu = assumed_gpu();
+  if (group.term)
+    return {{"wide_time",
+             times([&](const Job& job) { return wide_time_guess(group, policy, gpu, job); })}};
   const KernelFeatures features(group, policy);
   const double likely_registers =
       std::min<double>(registers.corrected(features.registers()), most_registers(policy));
-  auto times = Json::array();
-  for (const auto& run : kernel.at("runs")) {
-    auto job = problem.job(parse_size(run[0].get<std::string>()));
-    job.steps = run[1];
-    policy.block_size_x = run[2];
-    policy.block_size_y = run[3];
-    policy.strip_length = run[4];
-    times.push_back(described(
-        features.time(policy, likely_registers, assumed_gpu(), job_of(pipeline, form, group, job)),
-        run[5]));
-    // The same for all trials that do the same work.
-    times.back()["job"] = Json{run[0], form, kernel.at("level"), policy.fused_levels}.dump();
-  }
   return {{"registers", Json::array({described(features.registers(), kernel.at("registers"))})},
           {"compile_seconds",
            Json::array({described(features.compile_seconds(), kernel.at("compile_seconds"))})},
-          {"time", times}};
+          {"time", times([&](const Job& job) {
+             return features.time(policy, likely_registers, gpu, job);
+           })}};
 }
 
 void describe(const CostNetwork& registers) {

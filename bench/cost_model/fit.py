@@ -1,6 +1,6 @@
 """Fits db/cost_model.json to the trials in this folder. It needs NumPy and a build, no GPU.
 
-Each of the model's three networks learns the logarithm of a measurement over a formula's guess.
+Each of the model's networks learns the logarithm of a measurement over a formula's guess.
 """
 
 import argparse
@@ -48,7 +48,7 @@ def described(program: Path, model: dict[str, Network], quantity: str) -> Trials
         (t["features"], np.log(t["measured"] / t["rough"]), t["measured"], i, jobs[i, t.get("job")])
         for i, line in enumerate(lines)
         for kernel in json.loads(line)
-        for t in kernel[quantity]
+        for t in kernel.get(quantity, [])
         if t["measured"] > 0
     ]
     return Trials(*(np.array(column) for column in zip(*rows, strict=True)))
@@ -114,16 +114,16 @@ def judge(quantity: str, trials: Trials) -> None:
     misses = -trials.errors
     for quarter in range(4):
         is_held = trials.stencils % 4 == quarter
-        network = fit(trials.where(~is_held), quantity == "time")
+        network = fit(trials.where(~is_held), quantity.endswith("time"))
         misses[is_held] += corrections(network, trials.where(is_held))
     print(f"{quantity}: {len(misses)} trials, median error {np.median(np.abs(misses)):.1%}")
-    if quantity == "time":
+    if quantity.endswith("time"):
         order = np.lexsort((np.log(trials.measured) + misses, trials.jobs))
         _, firsts, sizes = np.unique(trials.jobs[order], return_index=True, return_counts=True)
-        losses = trials.over_best()[order[firsts[sizes >= 16]]]
+        losses = trials.over_best()[order[firsts[sizes >= 6]]]
         print(
-            f"The pick over the best trial, in {len(losses)} jobs: "
-            f"{np.exp(np.log(losses).mean()):.3f} in the geometric mean, {losses.max():.2f} at worst"
+            f"The pick over the best trial, in {len(losses)} jobs: {losses.max():.2f} at worst, "
+            f"{np.exp(np.log(losses).mean()):.3f} in the geometric mean"
         )
 
 
@@ -133,12 +133,13 @@ def main() -> None:
     parser.add_argument("--judge", action="store_true", help="also cross-validate each network")
     options = parser.parse_args()
     unfitted = {"hidden": [], "output": [], "bias": 0}
-    model: dict[str, Network] = dict.fromkeys(["registers", "compile_seconds", "time"], unfitted)
+    quantities = ["registers", "compile_seconds", "time", "wide_time"]
+    model: dict[str, Network] = dict.fromkeys(quantities, unfitted)
     for quantity in model:  # The time's features depend on the network for registers.
         trials = described(options.program, model, quantity)
         if options.judge:
             judge(quantity, trials)
-        model[quantity] = fit(trials, quantity == "time")
+        model[quantity] = fit(trials, quantity.endswith("time"))
     text = json.dumps(model, separators=(",", ":")).replace("],", "],\n")
     MODEL.write_text(text + "\n", encoding="utf-8")
 

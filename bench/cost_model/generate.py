@@ -34,7 +34,9 @@ class Writer:
     def weights(self, side: int, dimensions: int) -> Any:
         if dimensions > 0:
             return [self.weights(side, dimensions - 1) for _ in range(side)]
-        return round(self.dice.uniform(0.1, 1) / side, 3) if self.is_real else self.dice.randint(1, 4)
+        return (
+            round(self.dice.uniform(0.1, 1) / side, 3) if self.is_real else self.dice.randint(1, 4)
+        )
 
     def box(self, image: str, radius: int) -> list[str]:
         offsets = itertools.product(range(-radius, radius + 1), repeat=self.dimensions)
@@ -121,6 +123,28 @@ class Writer:
         miss = f"abs({image}(i + p, j + q) - {image}(i, j)) for j in (-1, 0, 1) for i in (-1, 0, 1)"
         return f"sum({image}(p, q) / (1 + sum({miss})) {shifts})"
 
+    def wide(self, image: str) -> str:
+        most = 80 if self.dimensions == 2 else 14
+        radius = round(3 * (most / 3) ** self.dice.random())
+        small = min(radius, 12 if self.dimensions == 2 else 2)
+        offsets = "".join(f" for {i} in range(-{radius}, {radius + 1})" for i in "ji")
+        disk = f"{image}(i, j{', 0' * (self.dimensions - 2)}){offsets} if i*i + j*j <= {radius}**2"
+        taps = f"separable({image}{f', {self.weights(2 * radius + 1, 1)}' * self.dimensions})"
+        choices = [taps, taps, f"max({self.window(image, radius)})"]
+        choices += [f"median({self.window(image, small)})"]
+        choices += [self.dice.choice([f"min({disk})", f"correlate({image}, {self.slopes(small)})"])]
+        if not self.is_real:
+            box = self.window(image, radius)
+            choices += [f"sum({box}) // 77", f"sum({box}) >> 6", f"sum(v * v for v in {box}) >> 9"]
+        return self.dice.choice(choices)
+
+    def slopes(self, radius: int) -> str:
+        """Weights that mostly differ, in few words."""
+        text = "(1 + (i * 7 + j * 3) % 11)" + " / 64" * self.is_real
+        for name in "ijk"[: self.dimensions]:
+            text = f"[{text} for {name} in range({2 * radius + 1})]"
+        return text
+
     def term(self, image: str) -> str:
         kinds = [self.dense, self.separable, self.star, self.weighted_star, self.cross]
         kinds += [self.statistic, self.gradient, self.count, self.median, self.flux]
@@ -144,11 +168,13 @@ class Writer:
 
 def stencil(dice: random.Random) -> dict[str, Any]:
     dimensions = dice.choice([2, 2, 2, 3, 3])
-    has_steps = dice.random() < 0.4
-    stages = dice.choice([0, 0, 0, 0, 0, 1, 1, 2, 3])
+    is_wide = dice.random() < 0.27
+    dimensions = dice.choice([2, dimensions]) if is_wide else dimensions
+    has_steps = not is_wide and dice.random() < 0.4
+    stages = 0 if is_wide else dice.choice([0, 0, 0, 0, 0, 1, 1, 2, 3])
     types = ["float"] * 5 + ["double"] * (3 if has_steps else 1) + ["int32", "uint8"]
     kind = dice.choice(types if has_steps else [*types, *["uint8"] * 4, "uint16", "int16", "half"])
-    fields = dice.choice([1, 1, 1, 2, 2, 3] + [4, 6] * has_steps)
+    fields = 1 if is_wide else dice.choice([1, 1, 1, 2, 2, 3] + [4, 6] * has_steps)
     is_light = stages > 0 or fields > 2 or (has_steps and dice.random() < 0.8)
     writer = Writer(dice, dimensions, "int" not in kind, is_light)
     inputs = [f"in{i}" for i in range(fields)]
@@ -164,7 +190,8 @@ def stencil(dice: random.Random) -> dict[str, Any]:
     result["Outputs"] = []
     for i in range(count):
         others = inputs[count:] if i == 0 else [inputs[i - 1]]
-        text = writer.expression(latest if i == 0 else inputs[i], others)
+        main = latest if i == 0 else inputs[i]
+        text = writer.wide(main) if is_wide else writer.expression(main, others)
         output = {"Name": f"out{i}", "Type": kind, "Expression": text}
         if has_steps:
             output["Feeds"] = inputs[i]

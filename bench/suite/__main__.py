@@ -20,12 +20,13 @@ from rows import ROWS, Row
 from shapes import SHAPES
 from solvers import SOLVERS
 from table import print_line
+from windows import WINDOWS, WindowMeasurement
 
 PEER_NAMES = {"npp": "NPP", "cupy": "CuPy", "torch": "torch.compile", "jax": "JAX"}
 
 
 def measure(row: Row, peers: list[str], budget: str) -> dict[str, Any]:
-    measurement = Measurement(row, budget)
+    measurement = (WindowMeasurement if row in WINDOWS else Measurement)(row, budget)
     result = measurement.ours()
     if row in PROGRAMS:
         result["unfused_us"] = measurement.unfused()
@@ -66,6 +67,7 @@ def main() -> None:
     parser.add_argument("--programs", action="store_true", help="the rows of several stages")
     parser.add_argument("--shapes", action="store_true", help="the rows of unlike images")
     parser.add_argument("--solvers", action="store_true", help="the rows of many steps")
+    parser.add_argument("--windows", action="store_true", help="the rows of wide windows")
     parser.add_argument("--peers", default="npp", help="any of npp,cupy,torch,jax (default: npp)")
     parser.add_argument("--budget", default="15s", help="for a row that has to be tuned")
     parser.add_argument("--output", type=Path, help="also write the results here, as JSON")
@@ -75,6 +77,8 @@ def main() -> None:
     stream = cp.cuda.Stream(non_blocking=True)
     peers = list(filter(None, options.peers.split(",")))
     others = ["plain", *(["unfused"] if options.programs else []), *peers]
+    if options.windows:
+        others.insert(0, "smooth")
     headings = ["Stencil", "Size", "Floor", "Time", "Over floor"]
     headings += [PEER_NAMES.get(other, other.title()) for other in others]
     if options.solvers:
@@ -82,6 +86,7 @@ def main() -> None:
     print_line(*headings)
     print_line("---", "---", *["--:"] * (len(headings) - 2))
     tables = [(options.programs, PROGRAMS), (options.shapes, SHAPES), (options.solvers, SOLVERS)]
+    tables.append((options.windows, WINDOWS))
     rows = next((table for is_chosen, table in tables if is_chosen), ROWS)
     results = []
     for row in (row for row in rows if not options.names or row.name in options.names):

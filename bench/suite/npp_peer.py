@@ -9,6 +9,9 @@ from typing import Any
 import cupy as cp
 from rows import Array, Row
 
+Run = Callable[[Array, Array], None]
+"""From a source to a target."""
+
 REPLICATE = 2
 MASK_3X3, MASK_5X5 = 200, 201
 
@@ -38,6 +41,16 @@ def address(array: Array) -> ctypes.c_void_p:
     return ctypes.c_void_p(array.data.ptr)
 
 
+def square(side: int) -> tuple[Pair, Pair]:
+    """A mask's size and anchor."""
+    return Pair(side, side), Pair(side // 2, side // 2)
+
+
+def flipped(weights: Array) -> Array:
+    """NPP convolves, so its weights run backwards."""
+    return cp.asarray(weights.ravel()[::-1].copy(), cp.float32)
+
+
 class Npp:
     """Raises OSError where the toolkit has no NPP."""
 
@@ -65,7 +78,7 @@ class Npp:
         if status < 0:
             raise RuntimeError(f"nppi{name} gave status {status}")
 
-    def _filter(self, name: str, *arguments: Any) -> Callable[[Array, Array], None]:
+    def _filter(self, name: str, *arguments: Any) -> Run:
         def run(source: Array, target: Array) -> None:
             size = Pair(source.shape[1], source.shape[0])
             given = (address(a) if isinstance(a, cp.ndarray) else a for a in arguments)
@@ -83,43 +96,52 @@ class Npp:
 
         return run
 
-    def filter_for(self, row: Row, like: Array) -> Callable[[Array, Array], None] | None:
+    def box(self, side: int) -> Run:
+        return self._filter("FilterBoxBorder_8u_C1R", *square(side))
+
+    def dilation(self, side: int) -> Run:
+        return self._filter("FilterMaxBorder_8u_C1R", *square(side))
+
+    def median(self, side: int, like: Array) -> Run:
+        kind = "32f_C1R" if like.dtype.kind == "f" else "8u_C1R"
+        needed = ctypes.c_uint32()
+        self._call(
+            f"FilterMedianBorderGetBufferSize_{kind}",
+            Pair(*like.shape[::-1]),
+            square(side)[0],
+            ctypes.byref(needed),
+        )
+        buffer = cp.empty(needed.value + 1, cp.uint8)
+        return self._filter(f"FilterMedianBorder_{kind}", *square(side), buffer)
+
+    def separable(self, wx: Array, wy: Array, like: Array) -> Run:
+        between = cp.empty_like(like)
+        along_x = self._filter("FilterRowBorder_32f_C1R", flipped(wx), len(wx), len(wx) // 2)
+        along_y = self._filter("FilterColumnBorder_32f_C1R", flipped(wy), len(wy), len(wy) // 2)
+
+        def both(source: Array, target: Array) -> None:
+            along_x(source, between)
+            along_y(between, target)
+
+        return both
+
+    def filter_for(self, row: Row, like: Array) -> Run | None:
         side = 2 * row.radius + 1
-        mask = (Pair(side, side), Pair(row.radius, row.radius))
         if row.name.startswith("gaussian"):
             channels = like.shape[2] if like.ndim == 3 else 1
             return self._filter(
                 f"FilterGaussBorder_8u_C{channels}R", MASK_3X3 if side == 3 else MASK_5X5
             )
         if row.name == "box5":
-            return self._filter("FilterBoxBorder_8u_C1R", *mask)
+            return self.box(side)
         if row.name == "sobel_x":
             return self._filter("FilterSobelVertBorder_8u16s_C1R", MASK_3X3)
         if row.name == "dilate5":
-            return self._filter("FilterMaxBorder_8u_C1R", *mask)
+            return self.dilation(side)
         if row.name.startswith("median"):
-            needed = ctypes.c_uint32()
-            self._call(
-                "FilterMedianBorderGetBufferSize_8u_C1R",
-                Pair(*row.size),
-                mask[0],
-                ctypes.byref(needed),
-            )
-            return self._filter(
-                "FilterMedianBorder_8u_C1R", *mask, cp.empty(needed.value + 1, cp.uint8)
-            )
-        # NPP convolves, so its weights run backwards.
-        flipped = {name: cp.asarray(w.ravel()[::-1].copy()) for name, w in row.arguments.items()}
+            return self.median(side, like)
         if row.name.startswith("conv"):
-            return self._filter("FilterBorder_32f_C1R", flipped["w"], *mask)
+            return self._filter("FilterBorder_32f_C1R", flipped(row.arguments["w"]), *square(side))
         if row.name == "separable31":
-            between = cp.empty_like(like)
-            along_x = self._filter("FilterRowBorder_32f_C1R", flipped["wx"], side, row.radius)
-            along_y = self._filter("FilterColumnBorder_32f_C1R", flipped["wy"], side, row.radius)
-
-            def both(source: Array, target: Array) -> None:
-                along_x(source, between)
-                along_y(between, target)
-
-            return both
+            return self.separable(row.arguments["wx"], row.arguments["wy"], like)
         return None

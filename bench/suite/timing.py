@@ -56,7 +56,9 @@ def time_us(launch: Launch, copies: int, *, in_graph: bool = True) -> float:
     """The median time of one launch. NPP and others cannot be captured in a graph."""
     launch(0)
     once = _between_events(lambda: launch(copies - 1))
-    repeats = copies * math.ceil(2000 / once / copies)
+    if once > 100_000:
+        return once
+    repeats = 1 if once > 5000 else copies * math.ceil(2000 / once / copies)
 
     def go_round() -> None:
         for turn in range(repeats):

@@ -52,7 +52,15 @@ def first_call_seconds(name: str, folder: Path) -> float:
 def tune(name: str, folder: Path, options: argparse.Namespace) -> Result:
     config = folder / f"{name}.json"
     config.write_text(json.dumps(UNSEEN[name]), encoding="utf-8")
-    words = ["tune", config, "--budget", f"{options.budget}s", "--db", folder / "tuned.db", "--json"]
+    words = [
+        "tune",
+        config,
+        "--budget",
+        f"{options.budget}s",
+        "--db",
+        folder / "tuned.db",
+        "--json",
+    ]
     start = time.perf_counter()
     (tuned,) = json.loads(subprocess.check_output([options.program, *words]))["results"]
     return {
@@ -77,7 +85,9 @@ def time_both(name: str, untuned: stenciltune.Stencil, tuned: stenciltune.Stenci
     copies = [images()]
     traffic = sum(image.nbytes for part in copies[0] for image in part)
     copies += [images() for _ in range(1, copies_for(traffic * described.steps))]
-    scratch = cp.empty(max(1, *(s.scratch_bytes(size_of(name)) for s in (untuned, tuned))), cp.uint8)
+    scratch = cp.empty(
+        max(1, *(s.scratch_bytes(size_of(name)) for s in (untuned, tuned))), cp.uint8
+    )
 
     def timed(stencil: stenciltune.Stencil) -> tuple[float, list[Array]]:
         taken = time_us(
@@ -107,7 +117,8 @@ def print_table(results: dict[str, Result]) -> None:
         f"\nUntuned over tuned: {statistics.geometric_mean(ratios):.2f} in the geometric mean, "
         f"{max(ratios):.2f} at worst.\nFirst call: {sum(s <= 1 for s in firsts)} of {len(firsts)} "
         f"within 1 s, {max(firsts):.1f} s at worst.\nTuning: {max(tunings):.1f} s at worst.\n"
-        f"The tuner's figure: {sum(e <= 0.05 for e in errors)} within 5%, {max(errors):.1%} at worst."
+        f"The tuner's figure: {sum(e <= 0.05 for e in errors)} within 5%, "
+        f"{max(errors):.1%} at worst."
     )
 
 

@@ -1,31 +1,15 @@
 #include "base/parallel.hpp"
-#include "cuda/device.hpp"
 #include "cuda/nvrtc.hpp"
 #include "emulator/emulator.hpp"
-#include "runtime/test_run.hpp"
-#include "stencil/images.hpp"
 #include "stencil/schedule/parameters.hpp"
 #include "stencil/schedule/tiling.hpp"
+#include "support/case_runs.hpp"
 #include "support/random_case.hpp"
 #include "support/support.hpp"
 #include "trial/session.hpp"
 
 namespace stenciltune::core {
 namespace {
-
-Workload workload_of(const RandomCase& tested, const Job& job) {
-  return workload_from_reference(tested.problem->pipeline(), tested.problem->stencil(), job,
-                                 cell_count(job.size));
-}
-
-void expect_right_on_emulator(const RandomCase& tested) {
-  Emulator emulator({});
-  for (const auto& job : tested.jobs) {
-    const auto verdict = emulator.validate(tested.problem->program(tested.configuration, job),
-                                           workload_of(tested, job));
-    ASSERT_TRUE(verdict.is_correct()) << verdict.reason << "\n" << tested.description;
-  }
-}
 
 TEST(Property, RandomFormsGiveTheReferencesBits) {
   const auto seeds = case_seeds(cases_of_forms);
@@ -76,39 +60,6 @@ TEST(Property, RandomKernelsGiveTheReferencesBitsOnTheEmulator) {
                [&](std::size_t i) { expect_right_on_emulator(random_case(seeds[i])); });
 }
 
-std::vector<std::uint64_t> wide_seeds(int count) {
-  auto seeds = case_seeds(count);
-  std::ranges::transform(seeds, seeds.begin(), seed_of_wide_case);
-  return seeds;
-}
-
-TEST(Property, WideWindowsGiveTheReferencesBitsOnTheEmulator) {
-  const auto seeds = wide_seeds(20);
-  parallel_for(seeds.size(),
-               [&](std::size_t i) { expect_right_on_emulator(random_case(seeds[i])); });
-}
-
-TEST(Property, TheReferenceGivesTheSameBitsForAWindowWholeAndUnrolled) {
-  int compared = 0;
-  const auto seeds = wide_seeds(150);
-  for (const auto seed : seeds) {
-    const auto tested = random_case(seed);
-    const auto& whole = tested.problem->stencil();
-    if (!whole.unrolled) continue;
-    const auto& pipeline = tested.problem->pipeline();
-    const auto& job = tested.jobs[0];
-    const auto one = workload_from_reference(pipeline, whole, job, seed);
-    const auto other = workload_from_reference(pipeline, *whole.unrolled, job, seed);
-    for (std::size_t i = 0; i < one.buffers.size(); ++i) {
-      if (one.buffers[i].role != Role::output) continue;
-      EXPECT_EQ(compare_on_host(one, one.buffers[i], other.buffers[i].expected).reason, "")
-          << tested.description;
-    }
-    ++compared;
-  }
-  EXPECT_GT(2 * compared, seeds.size());
-}
-
 /// Where overlapping warps own few of their cells, a small job can take the emulator minutes.
 bool is_quick_to_emulate(const RandomCase& tested) {
   double threads = 0;
@@ -137,6 +88,10 @@ void expect_right_where(const std::function<bool(const Group&, const Policy&)>& 
 
 TEST(Property, LateHalosGiveTheReferencesBitsOnTheEmulator) {
   expect_right_where([](const Group&, const Policy& policy) { return policy.late_halos != 0; });
+}
+
+TEST(Property, SharedQueuesGiveTheReferencesBitsOnTheEmulator) {
+  expect_right_where([](const Group&, const Policy& policy) { return policy.share_queue != 0; });
 }
 
 TEST(Property, FusedStepsRepeatEdgesOnTheEmulator) {
@@ -325,44 +280,13 @@ TEST_F(GpuProperty, KernelsAvoidKnownCompilerFaults) {
       8);
 }
 
-Verdict run_on_gpu(const RandomCase& tested, const Executable& executable) {
-  if (!executable.verdict().is_correct()) return executable.verdict();
-  std::vector<Kernel> kernels;
-  std::vector<CUfunction> functions;
-  for (const auto& [group, policy] : tested.schedule) {
-    const auto& kernel = kernels.emplace_back(executable.binaries[kernels.size()]);
-    kernel.allow_shared_bytes(shared_bytes_of(*group, policy));
-    functions.push_back(kernel.function());
-  }
-  std::vector<KernelTest> tests;
-  tests.reserve(tested.jobs.size());
-  for (const auto& job : tested.jobs)
-    tests.push_back(
-        {workload_of(tested, job), tested.problem->program(tested.configuration, job).launches});
-  return run_tests(functions, tests);
-}
-
-void expect_right_on_gpu(const std::vector<std::uint64_t>& seeds) {
-  CompilePool pool(worker_command(built_program("stenciltune")));
-  const int architecture = describe_gpu(0).architecture;
-  std::vector<std::pair<RandomCase, Compilation>> compiling;
-  for (const auto seed : seeds) {
-    const auto tested = random_case(seed);
-    compiling.emplace_back(
-        tested,
-        pool.compile(tested.problem->program(tested.configuration, tested.jobs[0]), architecture));
-  }
-  use_gpu(0);
-  for (const auto& [tested, compilation] : compiling) {
-    const auto verdict = run_on_gpu(tested, compilation.executable(nullptr));
-    EXPECT_TRUE(verdict.is_correct()) << verdict.reason << "\n" << tested.description;
-    ASSERT_NE(verdict.status, Status::faulted) << "the context is lost";
-  }
-}
-
 TEST_F(GpuProperty, RandomKernelsGiveTheReferencesBits) { expect_right_on_gpu(case_seeds(2000)); }
 
-TEST_F(GpuProperty, WideWindowsGiveTheReferencesBits) { expect_right_on_gpu(wide_seeds(1000)); }
+TEST_F(GpuProperty, FusedStepsIn3DGiveTheReferencesBits) {
+  auto seeds = case_seeds(1000);
+  std::ranges::transform(seeds, seeds.begin(), seed_of_fused_3d_case);
+  expect_right_on_gpu(seeds);
+}
 
 }  // namespace
 }  // namespace stenciltune::core

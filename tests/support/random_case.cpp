@@ -151,7 +151,7 @@ RandomCase random_case(std::uint64_t seed) {
   const bool is_default = (has_windows ? seed / 16 % 4 : seed % 8) == 1;
   const bool has_stages = seed % 5 >= 3;
   const bool has_shapes = seed / 8 % 2 == 1;
-  const bool fuses_steps_in_3d = seed % 8 == 6;
+  const bool fuses_steps_in_3d = seed % 8 == seed_of_fused_3d_case(0);
   // Keeps compilations short.
   const std::int64_t max_operations =
       is_default ? 4000

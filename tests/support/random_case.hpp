@@ -23,6 +23,7 @@ Schedule random_schedule(Dice& dice, const Pipeline& pipeline, const Job& job);
 /// program of stages, half images of different shapes, and one in sixteen wide windows.
 RandomCase random_case(std::uint64_t seed);
 inline std::uint64_t seed_of_wide_case(std::uint64_t index) { return 16 * index + 11; }
+inline std::uint64_t seed_of_fused_3d_case(std::uint64_t index) { return 8 * index + 6; }
 
 /// Evaluates the forms of the case's configuration, the default one and the plain one, with no
 /// compiler. Empty if they are right.

@@ -14,6 +14,9 @@ constexpr std::size_t max_copies = 256;
 constexpr double max_repeats = 512;
 /// One run that takes this long needs neither a warm-up nor a graph to be judged.
 constexpr double long_run_ms = 1;
+/// Past the first of these, it does not matter what L2 holds. Past the second, one sample will do.
+constexpr double cacheless_run_ms = 5;
+constexpr double single_run_ms = 200;
 
 }  // namespace
 
@@ -47,7 +50,8 @@ Timer::Series Timer::prepare(const Timed& subject, const TimingPlan& plan) {
   subject.enqueue(subject.copies - 1);
   mark(end_.get(), false);
   const double first_ms = std::max(elapsed_ms(), 1e-3);
-  if (plan.best_ms > 0 && first_ms > std::max(long_run_ms, 2 * plan.best_ms))
+  if (first_ms > single_run_ms ||
+      (plan.best_ms > 0 && first_ms > std::max(long_run_ms, 2 * plan.best_ms)))
     return {nullptr, 1, {first_ms}};
 
   const bool evicts = plan.cache == Cache::cold && subject.bytes > 0 &&
@@ -57,6 +61,7 @@ Timer::Series Timer::prepare(const Timed& subject, const TimingPlan& plan) {
   const auto wanted =
       static_cast<std::size_t>(std::min(max_repeats, std::ceil(plan.sample_ms / first_ms)));
   series.repeats = evicts ? subject.copies : round_up(wanted, subject.copies);
+  if (first_ms > cacheless_run_ms) series.repeats = 1;
   series.graph = stream_.capture([&] {
     if (evicts) stream_.fill(evictor_.address(), 0, evictor_.size());
     // What the run before leaves in L2, and has yet to write back, is then as in every other turn.

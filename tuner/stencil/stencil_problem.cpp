@@ -127,7 +127,7 @@ Configuration StencilProblem::rescaled(const Configuration& winner, const Job& t
                                        const Gpu& gpu, const Job& job) const {
   auto kernels = schedule(winner, tuned);
   for (auto& [group, policy] : kernels) {
-    policy = group->term ? rescaled_wide(*group, policy, tuned, job)
+    policy = group->term ? rescaled_wide(*group, policy, tuned, job, gpu)
                          : core::rescaled(*group, policy, tuned, job, gpu);
   }
   return to_configuration(*pipeline_, kernels, tuned);

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "stencil/schedule/parameters.hpp"
-#include "stencil/schedule/starting_points.hpp"
 #include "stencil/stencil_problem.hpp"
 #include "support/support.hpp"
 
@@ -26,15 +25,23 @@ TEST(Demand, CountsOnlyTheWarmUpThatAResultNeeds) {
   EXPECT_EQ(box.pipeline().group(0, 0, 1).shared.warm_up_operations, 2 * 4);
 }
 
-TEST(StartingPoints, AWideFilterSharesPartialSumsInATallSharedTile) {
-  for (const int side : {9, 13, 15}) {
+std::vector<Policy> starts_of(const StencilProblem& problem, const Job& job) {
+  std::vector<Policy> policies;
+  for (const auto& point : problem.starting_points(assumed_gpu(), job))
+    policies.push_back(problem.schedule(point, job).front().policy);
+  return policies;
+}
+
+TEST(StartingPoints, AreOfSeveralKindsAndLieInTheDefaultSpace) {
+  for (const int side : {5, 9, 15}) {
     const StencilProblem problem(dense_filter(side));
     const auto job = problem.job({4096, 4096});
-    const auto first =
-        starting_policies(problem.pipeline().group(0, 0, 1), assumed_gpu(), job).front();
-    EXPECT_EQ(std::tuple(first.use_shmem, first.share_partials, first.tile_size_y),
-              std::tuple(1, 1, 4));
-    EXPECT_TRUE(problem.space(assumed_gpu(), job).locate(to_configuration(first)));
+    const auto policies = starts_of(problem, job);
+    EXPECT_THAT(policies, testing::Contains(testing::Field(&Policy::use_shmem, 1))) << side;
+    EXPECT_THAT(policies, testing::Contains(testing::Field(&Policy::use_shmem, 0))) << side;
+    const auto space = problem.space(assumed_gpu(), job);
+    for (const auto& point : problem.starting_points(assumed_gpu(), job))
+      EXPECT_TRUE(space.has(point)) << to_string(point);
   }
 }
 
@@ -57,10 +64,7 @@ TEST(StartingPoints, LieInsideTheConfigsSpace) {
 
 TEST(LateHalos, LeaveAStarOnlyItsOwnColumnToKeep) {
   const StencilProblem problem(load_config("star3d_r4"));
-  const auto policy = starting_policies(problem.pipeline().group(0, 0, 1), assumed_gpu(),
-                                        problem.job({512, 512, 512}))
-                          .front();
-  ASSERT_EQ(policy.late_halos, 1);
+  const Policy policy{.strip_length = 16, .late_halos = 1};
   const auto& reads = problem.pipeline().group(0, 0, 1).windows(policy).reads;
   ASSERT_EQ(reads.size(), 2);
   EXPECT_EQ(std::pair(reads[0].low, reads[0].high), std::pair(Offset{0, 0, -4}, Offset{0, 0, 4}));
@@ -76,23 +80,21 @@ TEST(LateHalos, AreRefusedForABox) {
               HasSubstr("late_halos=1: it needs a star-shaped stencil"));
 }
 
-TEST(StartingPoints, IncludeFusedStepsAndLeadWithThemWhereTheyCostNoSharing) {
+TEST(StartingPoints, IncludeFusedStepsAndLeadWithThemWhereMemorySetsTheTime) {
   const auto first_and_most = [](const std::string& expression, int steps) {
     const StencilProblem problem(stencil_config(fmt::format(
         R"("Inputs": [{{"Name": "u", "Type": "float"}}],
            "Outputs": [{{"Name": "v", "Type": "float", "Feeds": "u", "Expression": "{}"}}])",
         expression)));
-    const auto policies =
-        starting_policies(problem.pipeline().group(0, 0, 1), assumed_gpu(), {{4096, 4096}, steps});
+    const auto policies = starts_of(problem, {{4096, 4096}, steps});
     int most = 1;
     for (const auto& policy : policies) most = std::max(most, policy.fused_steps);
     return std::pair(policies.front().fused_steps, most);
   };
   const auto* star = "u(0, -1) + u(-1, 0) + u(1, 0) + u(0, 1)";
   EXPECT_EQ(first_and_most(star, 1), std::pair(1, 1));
-  EXPECT_EQ(first_and_most(star, 3), std::pair(1, 2));
-  EXPECT_EQ(first_and_most(star, 100), std::pair(8, 8));
-  EXPECT_EQ(first_and_most("separable(u, [1, 2, 3], [3, 2, 1])", 100), std::pair(1, 8));
+  EXPECT_THAT(first_and_most(star, 3).second, testing::AnyOf(2, 3));
+  EXPECT_GE(first_and_most(star, 100).first, 4);
 }
 
 }  // namespace

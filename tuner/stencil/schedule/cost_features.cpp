@@ -8,14 +8,6 @@
 namespace stenciltune::core {
 namespace {
 
-// Of one multiprocessor of an H100.
-constexpr double bytes_a_microsecond = 22'700;
-constexpr double instructions_a_microsecond = 5600;
-constexpr double launch_microseconds = 2;
-
-float log_of(double value) { return std::log(static_cast<float>(value)); }
-float flag(bool is_set) { return is_set ? 1 : 0; }
-
 /// The registers of a thread's windows, and what it takes to fill them.
 struct Words {
   double loaded = 0;  ///< A slice, as are the next two.
@@ -92,15 +84,14 @@ std::array<double, 3> blocks_of(const Stencil& stencil, const Policy& policy, co
           count(extent[stencil.along_axis()], walk * tiling.block_along)};
 }
 
-/// The blocks that a multiprocessor has room for.
+}  // namespace
+
 int resident_blocks(int warps, double registers, std::int64_t shared_bytes, const Gpu& gpu) {
   const int by_registers = 4 * (512 / round_up(static_cast<int>(registers), 8));
   const auto by_memory = (gpu.shared_bytes_per_block + 1024) / (shared_bytes + 1024);
   return std::clamp(std::min(std::min(by_registers, 64) / warps, static_cast<int>(by_memory)), 1,
                     32);
 }
-
-}  // namespace
 
 KernelFeatures::KernelFeatures(const Group& group, const Policy& policy)
     : group_(group),

@@ -1,11 +1,24 @@
 #pragma once
 
+#include <cmath>
 #include <vector>
 
 #include "problem/problem.hpp"
 #include "stencil/schedule/demand.hpp"
 
 namespace stenciltune::core {
+
+// Of one multiprocessor of an H100. An instruction is a whole warp's.
+inline constexpr double bytes_a_microsecond = 22'700;
+inline constexpr double instructions_a_microsecond = 5600;
+inline constexpr double launch_microseconds = 2;
+
+/// The blocks that a multiprocessor has room for.
+int resident_blocks(int warps, double registers, std::int64_t shared_bytes, const Gpu& gpu);
+
+// The two kinds of feature.
+inline float log_of(double value) { return std::log(static_cast<float>(value)); }
+inline float flag(bool is_set) { return is_set ? 1 : 0; }
 
 /// What a simple formula gives for a quantity, and the features that a network corrects it by.
 struct Guess {

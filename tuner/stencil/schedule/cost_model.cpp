@@ -5,7 +5,7 @@
 
 #include "base/embedded.hpp"
 #include "stencil/schedule/cost_network.hpp"
-#include "stencil/schedule/wide_policies.hpp"
+#include "stencil/schedule/wide_features.hpp"
 
 namespace stenciltune::core {
 namespace {
@@ -14,13 +14,15 @@ struct Networks {
   CostNetwork registers;
   CostNetwork compile_seconds;
   CostNetwork time;
+  CostNetwork wide_time;
 };
 
 const Networks& networks() {
   static const auto all = [] {
     const auto weights = Json::parse(embedded_text("db/cost_model.json"));
     return Networks{CostNetwork(weights.at("registers")),
-                    CostNetwork(weights.at("compile_seconds")), CostNetwork(weights.at("time"))};
+                    CostNetwork(weights.at("compile_seconds")), CostNetwork(weights.at("time")),
+                    CostNetwork(weights.at("wide_time"))};
   }();
   return all;
 }
@@ -42,7 +44,7 @@ double KernelCost::time(const Policy& launch, const Gpu& gpu, const Job& job) co
 
 double estimated_time(const ScheduledGroup& kernel, const Gpu& gpu, const Job& job) {
   const auto& [group, policy] = kernel;
-  return group->term ? estimated_time_of_wide(*group, policy, job)
+  return group->term ? networks().wide_time.corrected(wide_time_guess(*group, policy, gpu, job))
                      : KernelCost(*group, policy).time(policy, gpu, job);
 }
 

@@ -4,10 +4,7 @@
 
 namespace stenciltune::core {
 
-// What to try for a group that has a wide window, and what it is likely to take.
-
-/// In microseconds on an H100, as for other groups.
-double estimated_time_of_wide(const Group& group, const Policy& policy, const Job& job);
+// What to try for a group that has a wide window.
 
 /// Fitted, the most promising first. There is at least one.
 std::vector<Policy> wide_policies(const Group& group, const Gpu& gpu, const Job& job);
@@ -16,7 +13,11 @@ std::vector<Policy> wide_policies(const Group& group, const Gpu& gpu, const Job&
 std::vector<int> wide_values(const PolicyField& field, const Group& group, const Gpu& gpu,
                              const Job& job);
 
+/// With each `strip_length` that is worth trying, which leaves its source the same.
+std::vector<Policy> with_each_wide_strip(Policy policy);
+
 /// A winner of one job, with a strip that suits another.
-Policy rescaled_wide(const Group& group, Policy winner, const Job& tuned, const Job& job);
+Policy rescaled_wide(const Group& group, const Policy& winner, const Job& tuned, const Job& job,
+                     const Gpu& gpu);
 
 }  // namespace stenciltune::core

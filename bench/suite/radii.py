@@ -1,0 +1,75 @@
+#!/usr/bin/env python3
+"""Times four filters against their radius, untuned and beside CuPy's, and writes that as JSON.
+
+bench/draw_radii.py draws it. Times are microseconds for a 3840x2160 image.
+"""
+
+import argparse
+import itertools
+import json
+import os
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import cupy as cp
+from measurement import random_image
+from timing import copies_for, time_us
+from wide_filters import BAND_ROWS, WideFilter
+
+import stenciltune
+
+SIZE = (3840, 2160)
+RADII = (1, 2, 3, 4, 6, 8, 12, 16, 25, 50, 127)
+WIDEST_MEDIAN = 25  # Past it, CuPy takes minutes.
+
+
+def compiled(wide: WideFilter) -> stenciltune.Stencil:
+    """Both libraries compile at a first call."""
+    stencil = stenciltune.stencil(wide.config(f"{wide.kind}{wide.side}"))
+    image = cp.zeros(SIZE[::-1], wide.element)
+    stencil(image)
+    wide.with_cupy(image[:2, :BAND_ROWS].copy(), cp.empty((2, BAND_ROWS), wide.element))
+    cp.cuda.get_current_stream().synchronize()
+    return stencil
+
+
+def measure(wide: WideFilter, stencil: stenciltune.Stencil) -> dict[str, Any]:
+    source = random_image(SIZE[::-1], wide.element, 0)
+    pairs = [(source.copy(), cp.empty_like(source)) for _ in range(copies_for(2 * source.nbytes))]
+    scratch = cp.empty(max(1, stencil.scratch_bytes(SIZE)), cp.uint8)
+    if wide.kind == "median" and wide.radius > 2:
+        del pairs[1:]  # Where its image comes from does not matter.
+    return {
+        "kind": wide.kind,
+        "element": wide.element,
+        "radius": wide.radius,
+        "time_us": time_us(
+            lambda i: stencil(pairs[i][0], out=pairs[i][1], scratch=scratch), len(pairs)
+        ),
+        "cupy_us": wide.peer_time_us("cupy", stencil, source),
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("output", type=Path)
+    output = parser.parse_args().output
+    filters = [
+        WideFilter(kind, radius, element)
+        for kind, element, radius in itertools.product(
+            ("mean", "gaussian", "dilation", "median"), ("uint8", "uint16", "float32"), RADII
+        )
+        if kind != "median" or radius <= WIDEST_MEDIAN
+    ]
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        stencils = list(pool.map(compiled, filters))
+    points = []
+    with cp.cuda.Stream(non_blocking=True):
+        for wide, stencil in zip(filters, stencils, strict=True):
+            points.append(measure(wide, stencil))
+            output.write_text(json.dumps(points, indent=1) + "\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,52 @@
+#include "stencil/schedule/cost_model.hpp"
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "stencil/schedule/cost_network.hpp"
+#include "stencil/stencil_problem.hpp"
+#include "support/support.hpp"
+
+namespace stenciltune::core {
+namespace {
+
+TEST(CostNetwork, ScalesAGuessByTheExponentialOfItsOutput) {
+  const CostNetwork network(
+      Json::parse(R"({"hidden": [[1, 0], [0, -1], [1, 0]], "output": [0.4, 1], "bias": 0.1})"));
+  // The units' sums are 3 and -1.
+  EXPECT_NEAR(network.corrected({10, {2, 1}}), 10 * std::exp(0.1 + 0.4 * 0.75 - 0.5), 1e-5);
+  EXPECT_THAT(error_of([&] {
+                network.corrected({10, {2}});
+              }),
+              testing::HasSubstr("fitted to other features"));
+}
+
+double estimate_for(const std::string& expression, const Size& size) {
+  const StencilProblem problem(filter_config("uint8", "uint8", expression));
+  const auto job = problem.job(size);
+  double time = 0;
+  for (const auto& kernel : problem.schedule(problem.starting_points(assumed_gpu(), job)[0], job))
+    time += estimated_time(kernel, assumed_gpu(), job);
+  return time;
+}
+
+TEST(CostModel, ExpectsMoreCellsAndMoreWorkToTakeLonger) {
+  for (const auto* expression : {"max(window(src, 3, 3))", "median(window(src, 21, 21))"}) {
+    EXPECT_GT(estimate_for(expression, {8192, 8192}), 3 * estimate_for(expression, {2048, 2048}))
+        << expression;
+  }
+  EXPECT_GT(estimate_for("median(window(src, 5, 5))", {4096, 4096}),
+            2 * estimate_for("max(window(src, 3, 3))", {4096, 4096}));
+}
+
+TEST(CostModel, ExpectsALargerTileToTakeLongerToCompile) {
+  const StencilProblem problem(filter_config("float", "float", "median(window(src, 5, 5))"));
+  const auto& group = problem.pipeline().group(0, 0, 1);
+  const KernelCost small(group, {.share_partials = 1});
+  const KernelCost large(group, {.tile_size_x = 4, .tile_size_y = 4, .share_partials = 1});
+  EXPECT_GT(large.compile_seconds(), 1.3 * small.compile_seconds());
+  EXPECT_GT(large.registers(), small.registers());
+}
+
+}  // namespace
+}  // namespace stenciltune::core

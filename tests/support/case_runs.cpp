@@ -1,0 +1,64 @@
+#include "support/case_runs.hpp"
+
+#include "cuda/device.hpp"
+#include "emulator/emulator.hpp"
+#include "runtime/test_run.hpp"
+#include "stencil/images.hpp"
+#include "support/support.hpp"
+#include "trial/session.hpp"
+
+namespace stenciltune::core {
+namespace {
+
+Workload workload_of(const RandomCase& tested, const Job& job) {
+  return workload_from_reference(tested.problem->pipeline(), tested.problem->stencil(), job,
+                                 cell_count(job.size));
+}
+
+Verdict run_on_gpu(const RandomCase& tested, const Executable& executable) {
+  if (!executable.verdict().is_correct()) return executable.verdict();
+  std::vector<Kernel> kernels;
+  std::vector<CUfunction> functions;
+  for (const auto& [group, policy] : tested.schedule) {
+    const auto& kernel = kernels.emplace_back(executable.binaries[kernels.size()]);
+    kernel.allow_shared_bytes(shared_bytes_of(*group, policy));
+    functions.push_back(kernel.function());
+  }
+  std::vector<KernelTest> tests;
+  tests.reserve(tested.jobs.size());
+  for (const auto& job : tested.jobs)
+    tests.push_back(
+        {workload_of(tested, job), tested.problem->program(tested.configuration, job).launches});
+  return run_tests(functions, tests);
+}
+
+}  // namespace
+
+void expect_right_on_emulator(const RandomCase& tested) {
+  Emulator emulator({});
+  for (const auto& job : tested.jobs) {
+    const auto verdict = emulator.validate(tested.problem->program(tested.configuration, job),
+                                           workload_of(tested, job));
+    ASSERT_TRUE(verdict.is_correct()) << verdict.reason << "\n" << tested.description;
+  }
+}
+
+void expect_right_on_gpu(const std::vector<std::uint64_t>& seeds) {
+  CompilePool pool(worker_command(built_program("stenciltune")));
+  const int architecture = describe_gpu(0).architecture;
+  std::vector<std::pair<RandomCase, Compilation>> compiling;
+  for (const auto seed : seeds) {
+    const auto tested = random_case(seed);
+    compiling.emplace_back(
+        tested,
+        pool.compile(tested.problem->program(tested.configuration, tested.jobs[0]), architecture));
+  }
+  use_gpu(0);
+  for (const auto& [tested, compilation] : compiling) {
+    const auto verdict = run_on_gpu(tested, compilation.executable(nullptr));
+    EXPECT_TRUE(verdict.is_correct()) << verdict.reason << "\n" << tested.description;
+    ASSERT_NE(verdict.status, Status::faulted) << "the context is lost";
+  }
+}
+
+}  // namespace stenciltune::core

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "support/random_case.hpp"
+
+namespace stenciltune::core {
+
+// Each fails the current test where a kernel does not give the reference's bits.
+
+void expect_right_on_emulator(const RandomCase& tested);
+void expect_right_on_gpu(const std::vector<std::uint64_t>& seeds);
+
+}  // namespace stenciltune::core

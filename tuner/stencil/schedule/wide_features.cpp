@@ -1,0 +1,141 @@
+#include "stencil/schedule/wide_features.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "stencil/schedule/rules_of_thumb.hpp"
+#include "stencil/schedule/wide_layout.hpp"
+
+namespace stenciltune::core {
+namespace {
+
+/// What one thread does.
+struct Effort {
+  double instructions;
+  double waits;      ///< For memory, one after another.
+  double reads = 1;  ///< Of the inputs from DRAM, for each cell.
+  double registers = 40;
+};
+
+Effort effort_of_tile(const Group& group, const Policy& policy) {
+  const auto fold = group.wide()->window->fold;
+  const auto tile = wide_tile_of(group, policy);
+  const double layers = policy.pack_lanes + 1;
+  const double cells = tile.cells;
+  // A load from shared memory holds its pipe for as long as four instructions take.
+  double folding = 0;
+  for (const auto& [first, length] : tile.runs) {
+    const bool in_order = fold == Fold::weighted || (fold != Fold::sum && length < tile.cells);
+    const double loads = length + (fold == Fold::sum ? 2 : 1) * (cells - 1);
+    const double steps =
+        in_order ? length * (cells * (fold == Fold::weighted ? 1 : 1.5) + 1) : loads + 4 * cells;
+    folding += 8 + std::max(4 * loads, loads + steps) * (has_long_values(group) ? 2 : 1);
+  }
+  const double slabs = static_cast<double>(tile.slabs.size());
+  const double loaded = slabs * tile.pitch * tile.loaded_rows / policy.threads();
+  return {60 * slabs + loaded * (6 + layers * (3 + group.term->direct.operations)) + folding +
+              cells * (8 + layers * (8 + group.direct.operations)),
+          slabs + 1, 1 + 0.15 * (loaded / slabs / cells - 1), 24 + 2.5 * cells};
+}
+
+Effort effort_of(const Group& group, const Policy& policy) {
+  const auto& window = *group.wide()->window;
+  const double term = 2 + group.term->direct.operations;
+  const double cells = window.cell_count();
+  const double strip = policy.strip_length;
+  const int digits = divide_up(key_bits_of(group), kernel::digit_bits);
+  switch (method_of(group, policy)) {
+    case WideMethod::tile: return effort_of_tile(group, policy);
+    case WideMethod::plain:
+      return {cells * (5 + term) * (window.fold == Fold::rank ? key_bits_of(group) : 1), cells / 8};
+    case WideMethod::running_sum: {
+      const double run = policy.tile_size_x * group.stencil.channels;
+      const double rows = window.box().span(1);
+      const double a_row = 30 + 2 * run * term * (policy.load_bytes < 4 ? 2 : 1);
+      return {(2 * strip + rows) * a_row +
+                  strip * (30 * group.stencil.channels + run * (10 + 2 * group.direct.operations)),
+              (2 * strip + rows) * (policy.prefetch > 0 ? 0.5 : 1), 1.5 + rows / strip,
+              40 + 3 * run};
+    }
+    default: {
+      const double search = 2 * kernel::histogram_words(window.cell_count(), key_bits_of(group));
+      const double counted =
+          digits > 1 ? strip * digits * cells : cells + strip * 2 * cells / window.box().span(1);
+      return {counted * (12 + term) + strip * digits * search * (digits > 1 ? 6 : 1) + search,
+              counted / 60};
+    }
+  }
+}
+
+std::vector<float> features_of_source(const Group& group, const Policy& policy) {
+  const auto& window = *group.wide()->window;
+  const auto method = method_of(group, policy);
+  const bool is_tile = method == WideMethod::tile;
+  const bool is_histogram = method == WideMethod::histogram;
+  const bool slides = key_bits_of(group) <= kernel::digit_bits;
+  return {flag(is_tile && window.fold == Fold::weighted),
+          flag(is_tile && window.fold == Fold::sum),
+          flag(is_tile && window.fold > Fold::weighted),
+          flag(method == WideMethod::running_sum),
+          flag(is_histogram && slides),
+          flag(is_histogram && !slides),
+          flag(is_histogram && group.wide()->is_real),
+          flag(window.axis == 0),
+          flag(window.axis == 2),
+          flag(group.stencil.dimensions == 3),
+          flag(has_long_values(group)),
+          flag(policy.pack_lanes != 0),
+          flag(policy.prefetch > 0),
+          log_of(window.box().span(window.axis)),
+          log_of(static_cast<double>(window.runs.size())),
+          log_of(1 + group.term->direct.operations),
+          log_of(1 + group.direct.operations),
+          log_of(group.stencil.channels),
+          log_of(narrowest_element(group.stencil.inputs)),
+          log_of(policy.load_bytes),
+          log_of(policy.store_bytes),
+          log_of(policy.tile_size_x * policy.tile_size_y * policy.tile_size_z),
+          log_of(policy.block_size_x),
+          log_of(policy.threads())};
+}
+
+}  // namespace
+
+Guess wide_time_guess(const Group& group, const Policy& policy, const Gpu& gpu, const Job& job) {
+  constexpr double microseconds_a_wait = 0.7;
+  const auto& stencil = group.stencil;
+  const auto kernel = wide_kernel_plan(group, policy);
+  const auto grid = host::grid_of({stencil.dimensions, stencil.channels, 1, 1, 0, {}, {}, {}},
+                                  kernel, extent_of(job.size));
+  const auto effort = effort_of(group, policy);
+  const double blocks = 1.0 * grid[0] * grid[1] * grid[2] / gpu.multiprocessors;
+  const int warps = divide_up(policy.threads(), warp_size);
+  const int resident =
+      resident_blocks(warps, std::min(effort.registers, 255.0), kernel.shared_bytes, gpu);
+  const double waves = blocks / resident;
+  const double computing =
+      std::ceil(blocks) * warps * effort.instructions / instructions_a_microsecond;
+  const double waiting =
+      std::max(1.0, waves) * (effort.waits * microseconds_a_wait + effort.instructions / 1000);
+  const double bytes =
+      (effort.reads * bytes_a_column(stencil.inputs) + bytes_a_column(stencil.outputs)) *
+      columns_of(stencil, job.size);
+  const double moving = bytes / gpu.multiprocessors / bytes_a_microsecond;
+  const double time = launch_microseconds + std::cbrt(std::pow(computing, 3) +
+                                                      std::pow(waiting, 3) + std::pow(moving, 3));
+
+  Guess guess{time, features_of_source(group, policy)};
+  const auto share = [&](double part) { return static_cast<float>(part / time); };
+  const auto share_at_edges = [&](int axis) { return 2.0F / static_cast<float>(1 + grid[axis]); };
+  guess.features.insert(
+      guess.features.end(),
+      {log_of(1 + policy.strip_length), log_of(effort.reads), log_of(effort.instructions),
+       log_of(warps * std::min<double>(resident, std::ceil(blocks))), log_of(resident),
+       log_of(std::clamp(waves, 0.05, 32.0)), log_of(std::ceil(waves) / std::max(waves, 1.0)),
+       share_at_edges(0), share_at_edges(1), share(computing), share(waiting), share(moving),
+       share(launch_microseconds),
+       log_of(std::clamp(bytes / static_cast<double>(gpu.l2_bytes), 0.01, 16.0))});
+  return guess;
+}
+
+}  // namespace stenciltune::core
