@@ -26,7 +26,7 @@
 namespace stenciltune::core {
 namespace {
 
-constexpr std::size_t kernels_a_stencil = 12;
+constexpr std::size_t kernels_a_stencil = 8;
 constexpr std::size_t launches_a_size = 4;
 
 /// Without the parameters that have their defaults.

@@ -108,10 +108,10 @@ TEST(Expression, ErrorsNameTheColumnAndTheCause) {
 
 TEST(Expression, RefusesWhatIsPastItsLimits) {
   expect_errors(
-      {{"range(10 ** 12)", "past the limit of 200000"},
-       {"[0] * 10 ** 18", "past the limit of 200000"},
-       {"[[0] * 1000] * 1000", "past the limit of 200000"},
-       {"['" + repeated("a", 1000) + "'] * 1000", "past the limit of 200000"},
+      {{"range(10 ** 12)", "past the limit of 262144"},
+       {"[0] * 10 ** 18", "past the limit of 262144"},
+       {"[[0] * 1000] * 1000", "past the limit of 262144"},
+       {"['" + repeated("a", 1000) + "'] * 1000", "past the limit of 262144"},
        {"9 ** 9 ** 9", "does not fit in 64 bits"},
        {"1 << 10 ** 9", "does not fit in 64 bits"},
        {"9223372036854775808", "does not fit in 64 bits"},

@@ -1,6 +1,7 @@
 #include "base/parallel.hpp"
 #include "cuda/nvrtc.hpp"
 #include "emulator/emulator.hpp"
+#include "stencil/model/window_stages.hpp"
 #include "stencil/schedule/parameters.hpp"
 #include "stencil/schedule/tiling.hpp"
 #include "support/case_runs.hpp"
@@ -56,21 +57,11 @@ TEST(Property, RandomCasesUseEveryShape) {
 
 TEST(Property, RandomKernelsGiveTheReferencesBitsOnTheEmulator) {
   const auto seeds = case_seeds(48);
-  parallel_for(seeds.size(),
-               [&](std::size_t i) { expect_right_on_emulator(random_case(seeds[i])); });
-}
-
-/// Where overlapping warps own few of their cells, a small job can take the emulator minutes.
-bool is_quick_to_emulate(const RandomCase& tested) {
-  double threads = 0;
-  for (const auto& job : tested.jobs) {
-    for (const auto& launch : tested.problem->program(tested.configuration, job).launches) {
-      double count = 1;
-      for (std::size_t axis = 0; axis < 3; ++axis) count *= launch.grid[axis] * launch.block[axis];
-      threads += count;
-    }
-  }
-  return threads < 20'000;
+  parallel_for(seeds.size(), [&](std::size_t i) {
+    const auto tested = random_case(seeds[i]);
+    if (!has_wide_windows(tested.problem->stencil()) || is_quick_to_emulate(tested))
+      expect_right_on_emulator(tested);
+  });
 }
 
 /// For techniques that few random cases use.

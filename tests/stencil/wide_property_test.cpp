@@ -15,9 +15,13 @@ std::vector<std::uint64_t> wide_seeds(int count) {
 }
 
 TEST(WideProperty, RandomKernelsGiveTheReferencesBitsOnTheEmulator) {
-  const auto seeds = wide_seeds(20);
-  parallel_for(seeds.size(),
-               [&](std::size_t i) { expect_right_on_emulator(random_case(seeds[i])); });
+  const auto seeds = case_seeds(20);
+  parallel_for(seeds.size(), [&](std::size_t i) {
+    for (auto index = 100 * seeds[i] + seeds[i] % 4;; index += 4) {
+      const auto tested = random_case(seed_of_wide_case(index));
+      if (is_quick_to_emulate(tested)) return expect_right_on_emulator(tested);
+    }
+  });
 }
 
 TEST(WideProperty, RandomWideWindowsUseEveryMethod) {

@@ -4,6 +4,7 @@
 #include "emulator/emulator.hpp"
 #include "runtime/test_run.hpp"
 #include "stencil/images.hpp"
+#include "stencil/schedule/wide_layout.hpp"
 #include "support/support.hpp"
 #include "trial/session.hpp"
 
@@ -33,6 +34,28 @@ Verdict run_on_gpu(const RandomCase& tested, const Executable& executable) {
 }
 
 }  // namespace
+
+bool is_quick_to_emulate(const RandomCase& tested) {
+  double terms_a_cell = 0;
+  for (const auto& [group, policy] : tested.schedule) {
+    if (group->wide() == nullptr) continue;
+    const auto& window = *group->wide()->window;
+    const int bits_at_once = policy.use_registers == 0 ? 1 : kernel::digit_bits;
+    const int passes = window.fold == Fold::rank ? divide_up(key_bits_of(*group), bits_at_once) : 1;
+    terms_a_cell += 1.0 * passes * window.cell_count() * group->stencil.channels;
+  }
+  double threads = 0;
+  double terms = 0;
+  for (const auto& job : tested.jobs) {
+    terms += terms_a_cell * static_cast<double>(cell_count(job.size)) * job.steps;
+    for (const auto& launch : tested.problem->program(tested.configuration, job).launches) {
+      double count = 1;
+      for (std::size_t axis = 0; axis < 3; ++axis) count *= launch.grid[axis] * launch.block[axis];
+      threads += count;
+    }
+  }
+  return threads < (terms > 0 ? 40'000 : 20'000) && terms < 5e6;
+}
 
 void expect_right_on_emulator(const RandomCase& tested) {
   Emulator emulator({});

@@ -80,6 +80,15 @@ Policy random_policy(Dice& dice, const Pipeline& pipeline) {
   return policy;
 }
 
+Schedule schedule_with_shared_queue(Dice& dice, const Pipeline& pipeline, const Job& job) {
+  auto policy = random_policy(dice, pipeline);
+  policy.share_queue = policy.fused_steps = policy.fused_levels = 1;
+  policy.realign = 0;
+  policy.strip_length = dice.between(1, 9);
+  policy.queued_tiles = dice.between(1, 3);
+  return schedule_for(pipeline, {policy}, job);
+}
+
 std::int64_t operations_of(const Schedule& schedule) {
   std::int64_t sum = 0;
   for (const auto& [group, policy] : schedule) {
@@ -106,8 +115,9 @@ std::vector<Job> random_jobs(Dice& dice, const Stencil& stencil, const Scheduled
   for (const int width :
        {dice.between(1, 9), dice.between(10, 70), warp_width + dice.between(-3, 40)}) {
     // The first job is narrow, and so can afford to be several blocks high.
-    const int height =
-        jobs.empty() && tiling.exchanges_rows() ? 3 * tiling.block_across * tiling.across : 14;
+    const int height = jobs.empty() && warps_work_together(*group, policy)
+                           ? 3 * tiling.block_across * tiling.across
+                           : 14;
     const Size size{width, dice.between(1, height),
                     dice.between(1, stencil.dimensions == 3 ? 9 : 2)};
     jobs.push_back({size, stencil.has_feeds() ? dice.between(1, policy.fused_steps + 4) : 1,
@@ -152,15 +162,18 @@ RandomCase random_case(std::uint64_t seed) {
   const bool has_stages = seed % 5 >= 3;
   const bool has_shapes = seed / 8 % 2 == 1;
   const bool fuses_steps_in_3d = seed % 8 == seed_of_fused_3d_case(0);
+  const bool shares_queue = seed % 16 == 4;
+  const auto schedule_at_random = shares_queue ? schedule_with_shared_queue : random_schedule;
   // Keeps compilations short.
   const std::int64_t max_operations =
       is_default ? 4000
                  : (seed % 4 == 0 || fuses_steps_in_3d || has_stages || has_shapes ? 1000 : 400);
   Dice dice(seed);
   while (true) {
-    const auto text = has_windows
-                          ? random_wide_stencil(dice)
-                          : random_stencil(dice, {has_stages, has_shapes, fuses_steps_in_3d});
+    const auto text =
+        has_windows
+            ? random_wide_stencil(dice)
+            : random_stencil(dice, {has_stages, has_shapes, fuses_steps_in_3d, shares_queue});
     std::shared_ptr<const StencilProblem> problem;
     try {
       problem = std::make_shared<StencilProblem>(
@@ -178,10 +191,11 @@ RandomCase random_case(std::uint64_t seed) {
                     dice.chance(3) ? 1 << dice.between(0, 3) : full_alignment};
       const auto schedule =
           is_default ? problem->schedule(problem->starting_points(assumed_gpu(), job).front(), job)
-                     : random_schedule(dice, pipeline, job);
+                     : schedule_at_random(dice, pipeline, job);
       if (!obstacle_to(schedule, assumed_gpu()).empty() || operations_of(schedule) > max_operations)
         continue;
       if (fuses_steps_in_3d && schedule.front().policy.fused_steps == 1) continue;
+      if (shares_queue && schedule.back().policy.share_queue == 0) continue;
       const auto configuration = to_configuration(pipeline, schedule, job);
       return {fmt::format("seed {}: {}\n{}", seed, text, to_string(configuration)), problem,
               configuration, schedule,

@@ -20,7 +20,8 @@ struct RandomCase {
 Schedule random_schedule(Dice& dice, const Pipeline& pipeline, const Job& job);
 
 /// One seed in eight gives the default configuration and one fused steps in 3D, two in five a
-/// program of stages, half images of different shapes, and one in sixteen wide windows.
+/// program of stages, half images of different shapes, one in sixteen wide windows and one a
+/// shared queue.
 RandomCase random_case(std::uint64_t seed);
 inline std::uint64_t seed_of_wide_case(std::uint64_t index) { return 16 * index + 11; }
 inline std::uint64_t seed_of_fused_3d_case(std::uint64_t index) { return 8 * index + 6; }

@@ -16,7 +16,8 @@ class StencilMaker {
       : dice_(dice),
         has_stages_(kind.has_stages),
         has_shapes_(kind.has_shapes),
-        is_3d_(kind.is_solver_in_3d || chance(5)),
+        has_wide_inputs_(kind.suits_shared_queue),
+        is_3d_(kind.is_solver_in_3d || kind.suits_shared_queue || chance(5)),
         has_feeds_(kind.is_solver_in_3d || chance(3)),
         shapes_(dice, has_shapes_, is_3d_) {}
 
@@ -43,7 +44,8 @@ class StencilMaker {
   std::string inputs() {
     Words items;
     for (int count = dice_.pick<int>({1, 1, has_shapes_ ? 2 : 1, 2, 2, 3}); count > 0; --count) {
-      const auto type = items.empty() ? any_type() : like_the_first_type();
+      auto type = items.empty() ? any_type() : like_the_first_type();
+      if (has_wide_inputs_) type = pick({"float", "float", "double", "int32", "uint32"});
       images_.push_back(shapes_.input(fmt::format("in{}", items.size()), type, items.empty()));
       items.push_back("{" + images_.back().keys(true) + own_borders() + "}");
     }
@@ -351,6 +353,7 @@ class StencilMaker {
   Dice& dice_;
   bool has_stages_;
   bool has_shapes_;
+  bool has_wide_inputs_;
   bool is_3d_;
   bool has_feeds_;
   RandomShapes shapes_;
