@@ -26,7 +26,8 @@
 namespace stenciltune::core {
 namespace {
 
-constexpr std::size_t kernels_a_stencil = 8;
+constexpr std::size_t kernels_a_stencil = 7;
+constexpr double most_compile_seconds = 2.5;
 constexpr std::size_t launches_a_size = 4;
 
 /// Without the parameters that have their defaults.
@@ -53,8 +54,9 @@ class Sample {
       const auto job = problem_.job(sizes[turn % sizes.size()]);
       auto schedule = draw(job);
       if (std::ranges::count(drawn_, schedule, &Drawn::schedule) > 0) continue;
-      kernels += schedule.size();
       const auto configuration = to_configuration(problem_.pipeline(), schedule, job);
+      if (problem_.compile_seconds(configuration, job) > most_compile_seconds) continue;
+      kernels += schedule.size();
       drawn_.push_back({std::move(schedule),
                         session.compile(problem_.program(configuration, problem_.shortened(job)))});
     }
@@ -120,7 +122,7 @@ class Sample {
     constexpr std::size_t most_places = 120;
     auto& ranking = rankings_[{&group, cell_count(job.size)}];
     if (ranking.empty())
-      ranking = starting_policies(group, spreads_rows, session_.gpu(), job, most_places);
+      ranking = starting_policies(group, spreads_rows, assumed_gpu(), job, most_places);
     if (ranking.empty()) return std::nullopt;
     const double place =
         std::pow(ranking.size(), std::uniform_real_distribution(0.0, reach_)(random_));
@@ -131,11 +133,11 @@ class Sample {
   std::vector<Policy> launches_of(const ScheduledGroup& kernel, const Job& job) {
     const auto& [group, policy] = kernel;
     const auto all = group->term ? with_each_wide_strip(policy)
-                                 : with_each_launch(*group, policy, session_.gpu(), job);
+                                 : with_each_launch(*group, policy, assumed_gpu(), job);
     std::multimap<double, Policy> ranked;
     for (const auto& launch : all) {
       const double noise = std::lognormal_distribution(0.0, 0.12)(random_);
-      ranked.emplace(noise * estimated_time({group, launch}, session_.gpu(), job), launch);
+      ranked.emplace(noise * estimated_time({group, launch}, assumed_gpu(), job), launch);
     }
     std::vector<Policy> chosen;
     for (std::size_t i = 0; i * i < ranked.size() && i < launches_a_size; ++i)
@@ -151,7 +153,7 @@ class Sample {
     // Enough passes for a small job to settle in L2.
     const double passes = std::clamp(3e8 / bytes_of_pass(*kernel.group, job), 2.0, 12.0);
     job.steps = std::min(job.steps, static_cast<int>(passes) * kernel.policy.fused_steps);
-    if (estimated_time(kernel, session_.gpu(), job) * job.steps > longest_microseconds) return;
+    if (estimated_time(kernel, assumed_gpu(), job) * job.steps > longest_microseconds) return;
     const auto launches = launches_of(kernel, job);
     std::vector<Executable> executables;
     for (const auto& launch : launches) {

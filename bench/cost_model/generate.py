@@ -168,13 +168,15 @@ class Writer:
 
 def stencil(dice: random.Random) -> dict[str, Any]:
     dimensions = dice.choice([2, 2, 2, 3, 3])
-    is_wide = dice.random() < 0.27
+    is_wide = dice.random() < 0.2
     dimensions = dice.choice([2, dimensions]) if is_wide else dimensions
     has_steps = not is_wide and dice.random() < 0.4
     stages = 0 if is_wide else dice.choice([0, 0, 0, 0, 0, 1, 1, 2, 3])
     types = ["float"] * 5 + ["double"] * (3 if has_steps else 1) + ["int32", "uint8"]
     kind = dice.choice(types if has_steps else [*types, *["uint8"] * 4, "uint16", "int16", "half"])
     fields = 1 if is_wide else dice.choice([1, 1, 1, 2, 2, 3] + [4, 6] * has_steps)
+    if dimensions == 3 and kind not in ("float", "double"):  # Such volumes are scans.
+        fields, stages = 1, min(stages, 1)
     is_light = stages > 0 or fields > 2 or (has_steps and dice.random() < 0.8)
     writer = Writer(dice, dimensions, "int" not in kind, is_light)
     inputs = [f"in{i}" for i in range(fields)]
