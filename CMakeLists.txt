@@ -8,6 +8,7 @@ endif()
 
 option(STENCILTUNE_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(STENCILTUNE_INSTALL "Install the library and the command" ON)
+option(STENCILTUNE_PYTHON "Build the Python package's compiled module" OFF)
 option(STENCILTUNE_WERROR "Treat compiler warnings as errors" OFF)
 option(STENCILTUNE_UNITY "Compile a folder at a time, which is faster from scratch" ON)
 

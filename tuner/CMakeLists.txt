@@ -11,7 +11,7 @@ add_custom_command(
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS *.cpp)
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
-list(FILTER core_sources EXCLUDE REGEX "/(api|cli)/[^/]*$")
+list(FILTER core_sources EXCLUDE REGEX "/(api|cli|python)/[^/]*$")
 
 add_library(stenciltune_core STATIC ${core_sources} embedded_files.cpp)
 target_include_directories(stenciltune_core PUBLIC . include ${PROJECT_SOURCE_DIR})
@@ -38,3 +38,6 @@ add_subdirectory(api)
 # The command is the library's worker, which it looks for beside itself.
 add_dependencies(stenciltune_library stenciltune_cli)
 set_target_properties(stenciltune_cli PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+if(STENCILTUNE_PYTHON)
+  add_subdirectory(python)
+endif()

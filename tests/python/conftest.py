@@ -1,4 +1,7 @@
-"""Each test of a call runs on every array library that is here, or else on the mock driver."""
+"""Each test of a call runs on every array library that is here, or else on the mock driver.
+
+With no GPU and no mock, PyTorch, JAX and NumPy get the reference.
+"""
 
 import ctypes
 import os
@@ -10,6 +13,7 @@ import pytest
 
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 ON_MOCK = "mock_cuda" in os.environ.get("LD_LIBRARY_PATH", "")
+HAS_GPU = not ON_MOCK and os.path.exists("/dev/nvidiactl")
 
 
 class MockArray:
@@ -59,22 +63,37 @@ class Arrays:
 def arrays_of(name):
     if name == "mock":
         return Arrays(name, MockArray.of, lambda array: array.host.copy())
+    if name == "numpy":
+        return Arrays(name, np.array, np.array)
+    if name == "cupy" and ON_MOCK:
+        import mock_cupy
+
+        sys.modules["cupy"] = mock_cupy
     module = pytest.importorskip(name)
     if name == "cupy":
         return Arrays(name, module.asarray, module.asnumpy)
     if name == "torch":
-        return Arrays(name, lambda a: module.from_numpy(a).cuda(), lambda a: a.cpu().numpy())
+        device = "cuda" if module.cuda.is_available() else "cpu"
+        return Arrays(name, lambda a: module.tensor(a, device=device), lambda a: a.cpu().numpy())
     module.config.update("jax_enable_x64", True)
     return Arrays(name, module.device_put, np.asarray)
 
 
-@pytest.fixture(params=["mock"] if ON_MOCK else ["cupy", "torch", "jax"])
+@pytest.fixture(params=["mock", "cupy", "numpy"] if ON_MOCK else ["cupy", "torch", "jax", "numpy"])
 def gpu(request):
     return arrays_of(request.param)
 
 
-@pytest.fixture(params=["mock"] if ON_MOCK else ["cupy", "torch"])
+@pytest.fixture(params=["mock", "cupy"] if ON_MOCK else ["cupy", "torch"])
 def mutable_gpu(request):
+    if request.param == "torch" and not pytest.importorskip("torch").cuda.is_available():
+        pytest.skip("PyTorch has no GPU")
+    return arrays_of(request.param)
+
+
+@pytest.fixture(params=["cupy", "numpy"])
+def strided(request):
+    """A library with every kind of view."""
     return arrays_of(request.param)
 
 

@@ -2,7 +2,7 @@ import sys
 
 import numpy as np
 import pytest
-from conftest import ON_MOCK
+from conftest import HAS_GPU, ON_MOCK, arrays_of
 from scipy import ndimage
 
 import stenciltune
@@ -85,11 +85,11 @@ def test_names_what_is_wrong_with_a_call(mutable_gpu):
     blur, upload = load("gaussian3"), mutable_gpu.upload
     image, floats = upload(bytes_of(8, 8)), upload(np.ones((8, 8), np.float32))
     for call, cause in [
-        (lambda: blur(bytes_of(8, 8)), "not on a CUDA GPU"),
+        (lambda: blur(image, out=bytes_of(8, 8)), "not on a CUDA GPU"),
+        (lambda: blur(bytes_of(8, 8), out=image), "not an array on the host"),
         (lambda: blur([[1]]), "not a GPU array"),
         (lambda: blur(floats), "must be uint8, not float"),
         (lambda: blur(upload(np.ones((8, 8), np.int64))), "int64, which no stencil takes"),
-        (lambda: blur(image[:, ::2]), "strided along its rows"),
         (lambda: blur(image, out=image), "overlaps the input 'src'"),
         (lambda: blur(image, out=upload(bytes_of(8, 9))), "is 9x8, but"),
         (lambda: blur(image, image), "expected inputs for src, but got 2"),
@@ -104,8 +104,16 @@ def test_names_what_is_wrong_with_a_call(mutable_gpu):
             call()
 
 
+@pytest.mark.skipif(not ON_MOCK, reason="it can copy the arrays of the libraries that it knows")
+def test_refuses_a_strided_view_of_an_unknown_library():
+    gpu = arrays_of("mock")
+    with pytest.raises(stenciltune.BadInputError, match="strided along its rows"):
+        load("gaussian3")(gpu.upload(bytes_of(8, 8))[:, ::2])
+
+
 @pytest.mark.skipif(not ON_MOCK, reason="it looks inside the mock's arrays")
-def test_tells_the_owner_its_stream_and_keeps_no_reference(gpu):
+def test_tells_the_owner_its_stream_and_keeps_no_reference():
+    gpu = arrays_of("mock")
     image = gpu.upload(bytes_of(4, 4))
     references = sys.getrefcount(image.host)
     load("gaussian3")(image)
@@ -130,7 +138,7 @@ def test_runs_behind_the_work_on_the_current_stream(mutable_gpu):
         assert int(result.min()) == int(result.max()) == 200
 
 
-@pytest.mark.skipif(ON_MOCK, reason="it needs PyTorch on a GPU")
+@pytest.mark.skipif(not HAS_GPU, reason="it needs PyTorch on a GPU")
 def test_is_captured_in_a_pytorch_graph():
     torch = pytest.importorskip("torch")
     image = torch.zeros((64, 64), dtype=torch.uint8, device="cuda")
@@ -143,7 +151,7 @@ def test_is_captured_in_a_pytorch_graph():
     assert bool((result == 7).all())
 
 
-@pytest.mark.skipif(ON_MOCK, reason="it needs JAX on a GPU")
+@pytest.mark.skipif(not HAS_GPU, reason="it needs JAX on a GPU")
 def test_never_writes_a_jax_array():
     jax = pytest.importorskip("jax")
     image, other = jax.device_put(bytes_of(8, 8)), jax.device_put(bytes_of(8, 8))

@@ -59,6 +59,17 @@ def test_its_config_serves_the_command(command, tmp_path):
     )
 
 
+def test_its_config_is_text_for_the_types_of_the_latest_call():
+    def types(text):
+        return [image["Type"] for image in json.loads(text)["Stencil"]["Inputs"]]
+
+    fresh = stenciltune.define(polar.__wrapped__)
+    assert types(fresh.config) == ["float32", "float32"]
+    fresh(np.ones((2, 2)), np.ones((2, 2), np.float32))
+    assert types(fresh.config) == ["float64", "float32"]
+    assert stenciltune.stencil(fresh.config).description == fresh.stencil().description
+
+
 def misspelt(src):
     near = src(1, 0)
     return near + scr(0, 0)

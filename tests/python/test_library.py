@@ -1,16 +1,22 @@
 import dataclasses
 import json
 import os
+import pickle
+import re
 import subprocess
+import sys
 import threading
 
 import pytest
+from conftest import HAS_GPU, ON_MOCK
 
 import stenciltune
 
 
 @pytest.fixture
 def library(tmp_path):
+    if not ON_MOCK and not HAS_GPU:
+        pytest.skip("tuning needs a GPU or the mock")
     return stenciltune.Library(tmp_path / "results.db", worker=os.environ.get("TEST_WORKER"))
 
 
@@ -36,6 +42,32 @@ def test_tunes_and_then_finds_the_result(library):
     assert [progress.evaluated for progress in heard] == [1, 2, 3]
     assert (match.kind, match.tuned_size) == ("exact", (640, 480, 1))
     assert blur.best((640, 480), gpu=match.tuned_gpu) == match
+
+
+def test_shows_a_bar_only_where_it_is_wanted(library, capsys):
+    library.stencil("gaussian3").tune((640, 480), budget=2)
+    assert capsys.readouterr().err == ""
+    library.stencil("box5").tune((640, 480), budget=2, progress=True)
+    assert re.search(r"box5: 100%.* 2 tried, best [0-9.e-]+ ms", capsys.readouterr().err)
+
+
+def test_an_adjoint_is_tuned_and_pickled_like_any_stencil(library):
+    by_image, by_weights = library.stencil("conv3").adjoints((640, 480), "src", "w")
+    assert (list(by_image.description.outputs), len(by_weights.description.outputs)) == (
+        ["d_src"],
+        9,
+    )
+    match = by_image.tune((640, 480), budget=2)
+    for twin in (library.stencil(by_image.config), pickle.loads(pickle.dumps(by_image))):
+        assert twin.best((640, 480), gpu=match.tuned_gpu) == match
+
+
+def test_imports_no_array_library():
+    code = "import sys, stenciltune; stenciltune.stencil('box5'); print(*sys.modules)"
+    loaded = subprocess.run(
+        [sys.executable, "-c", code], check=True, capture_output=True, text=True
+    )
+    assert {"torch", "jax", "cupy", "numpy"}.isdisjoint(loaded.stdout.split())
 
 
 def test_a_match_shows_as_a_table_whose_text_stays_text():

@@ -56,19 +56,6 @@ std::vector<int> alignments_of(const core::Stencil& stencil) {
   return alignments;
 }
 
-/// What the first view says whose image has the stencil's channels.
-int channels_of(const core::Stencil& stencil, Views inputs, Views outputs) {
-  for (const auto& [views, images] :
-       {std::pair{inputs, &stencil.inputs}, {outputs, &stencil.outputs}}) {
-    for (std::size_t i = 0; i < std::min(views.size(), images->size()); ++i) {
-      const auto& image = (*images)[i];
-      if (views[i].channels != 0 && !image.has_own_channels && !image.is_reduction())
-        return views[i].channels;
-    }
-  }
-  return 0;
-}
-
 Progress progress_of(const core::Tuned& tuned) {
   return {tuned.evaluated, tuned.seconds,
           tuned.best ? std::optional(tuned.best->timing.time_ms) : std::nullopt,
@@ -174,10 +161,7 @@ void Stencil::launch(Views inputs, Views outputs, void* stream,
 
 void Stencil::launch_with(Views inputs, Views outputs, void* stream, const LaunchOptions& options,
                           const LaunchExtras& extras) const {
-  // Where the config fixes them, a view that disagrees gets an error with its own name.
-  const auto& own = state_->launchable(state_->variant(0)).stencil();
-  const auto& variant =
-      state_->variant(description().channels != 0 ? 0 : channels_of(own, inputs, outputs));
+  const auto& variant = state_->variant_for(inputs, outputs);
   const core::BoundImages images(state_->launchable(variant).pipeline(), inputs, outputs, options,
                                  extras);
   const core::ContextScope context(images.device(static_cast<CUstream>(stream)));

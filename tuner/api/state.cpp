@@ -33,6 +33,19 @@ Description describe(const core::Config& config, const core::StencilProblem* pro
   return description;
 }
 
+/// What the first view says whose image has the stencil's channels.
+int channels_of(const core::Stencil& stencil, Views inputs, Views outputs) {
+  for (const auto& [views, images] :
+       {std::pair{inputs, &stencil.inputs}, {outputs, &stencil.outputs}}) {
+    for (std::size_t i = 0; i < std::min(views.size(), images->size()); ++i) {
+      const auto& image = (*images)[i];
+      if (views[i].channels != 0 && !image.has_own_channels && !image.is_reduction())
+        return views[i].channels;
+    }
+  }
+  return 0;
+}
+
 Match to_public(const core::Match& found, const core::Launch& first) {
   Match match{found.configuration, static_cast<MatchKind>(found.kind), first.block, first.grid,
               first.shared_bytes};
@@ -76,6 +89,11 @@ const Stencil::State::Variant& Stencil::State::variant(int channels) {
     core::refuse("{} has {} channel(s), not {}", config_.name, description_.channels, channels);
   // So few are valid that the memo never drops one.
   return *other_variants_.get(channels, [&] { return load_variant<Variant>(config_, channels); });
+}
+
+const Stencil::State::Variant& Stencil::State::variant_for(Views inputs, Views outputs) {
+  // Where the config fixes them, a view that disagrees gets an error with its own name.
+  return variant(description_.channels != 0 ? 0 : channels_of(model(0), inputs, outputs));
 }
 
 const core::StencilProblem& Stencil::State::launchable(const Variant& variant) const {

@@ -45,8 +45,11 @@ class Stencil::State {
 
   /// 0 channels are the config's own.
   const Variant& variant(int channels);
-  /// Refuses a user's own kernel.
+  /// The one with the channels that these views have.
+  const Variant& variant_for(Views inputs, Views outputs);
+  /// Refuses a user's own kernel, as does the next.
   const core::StencilProblem& launchable(const Variant& variant) const;
+  const core::Stencil& model(int channels) { return launchable(variant(channels)).stencil(); }
   static core::Job job(const Variant& variant, const Size& size, const JobOptions& options);
 
   /// For the GPU of that name, or with no name for `device`.

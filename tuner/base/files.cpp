@@ -1,5 +1,6 @@
 #include "base/files.hpp"
 
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <array>
@@ -66,7 +67,7 @@ void write_file(const Path& path, std::string_view bytes) {
     refuse("{}: cannot be written: {}", path.string(), std::strerror(errno));
   }
   const auto target = fs::exists(status) ? fs::canonical(path) : path;
-  const Path draft = fmt::format("{}.{}.tmp", target.string(), gettid());
+  const Path draft = fmt::format("{}.{}.tmp", target.string(), syscall(SYS_gettid));
   if (write_whole(draft, bytes)) {
     if (fs::exists(status)) fs::permissions(draft, status.permissions(), error);
     if (std::rename(draft.c_str(), target.c_str()) == 0) return;

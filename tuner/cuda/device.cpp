@@ -18,16 +18,6 @@ CUdevice device_at(int ordinal) {
   return device;
 }
 
-/// A launch may name a kernel that is of no context, so the GPU has to say.
-bool current_gpu_starts_early() {
-  CUdevice device = 0;
-  int major = 0;
-  check(driver().cuCtxGetDevice(&device), "launching a kernel");
-  check(driver().cuDeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device),
-        "launching a kernel");
-  return major >= 9;
-}
-
 }  // namespace
 
 int gpu_count() {
@@ -104,10 +94,20 @@ std::vector<std::string> Kernel::symbols_for(const std::string& variable) const 
   return symbols;
 }
 
+/// A launch may name a kernel that is of no context, so the GPU has to say.
+bool current_gpu_starts_early() {
+  CUdevice device = 0;
+  int major = 0;
+  check(driver().cuCtxGetDevice(&device), "launching a kernel");
+  check(driver().cuDeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device),
+        "launching a kernel");
+  return major >= 9;
+}
+
 void launch_kernel(CUfunction function, const Dim3& grid, const Dim3& block,
                    std::uint32_t shared_bytes, CUstream stream, void** arguments,
                    bool starts_early) {
-  if (starts_early && current_gpu_starts_early()) {
+  if (starts_early) {
     CUlaunchAttribute early{};
     early.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
     early.value.programmaticStreamSerializationAllowed = 1;

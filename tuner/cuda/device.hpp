@@ -62,7 +62,8 @@ class Kernel {
   std::multimap<std::string, std::string> scoped_variables_;
 };
 
-/// A kernel that `starts_early` must wait by itself for the launch before, from sm_90 on.
+bool current_gpu_starts_early();
+/// A kernel that `starts_early` must wait by itself for the launch before, on a GPU that can.
 void launch_kernel(CUfunction function, const Dim3& grid, const Dim3& block,
                    std::uint32_t shared_bytes, CUstream stream, void** arguments,
                    bool starts_early = false);

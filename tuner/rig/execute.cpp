@@ -21,6 +21,7 @@ void enqueue(const Kernels& kernels, const std::vector<Launch>& launches,
 
 void enqueue(std::span<const CUfunction> functions, const std::vector<Launch>& launches,
              std::span<const CUdeviceptr> buffers, const Stream& stream) {
+  const bool can_start_early = current_gpu_starts_early();
   for (const auto& launch : launches) {
     auto arguments = launch.arguments;
     std::vector<void*> pointers;
@@ -34,7 +35,7 @@ void enqueue(std::span<const CUfunction> functions, const std::vector<Launch>& l
       pointers.push_back(argument.bytes.data());
     }
     launch_kernel(functions[launch.kernel], launch.grid, launch.block, launch.shared_bytes,
-                  stream.get(), pointers.data(), launch.starts_early);
+                  stream.get(), pointers.data(), launch.starts_early && can_start_early);
   }
 }
 

@@ -31,6 +31,12 @@ void assign(std::vector<Argument>& arguments, const std::string& name,
 
 }  // namespace
 
+std::vector<Argument> arguments_with(const Stencil& stencil, const LaunchOptions& options) {
+  auto arguments = stencil.arguments;
+  for (const auto& [name, values] : options.arguments) assign(arguments, name, values);
+  return arguments;
+}
+
 Launcher::Launcher(const Pipeline& pipeline, const KernelChecks::Ready& ready, const Job& job)
     : stencil_(pipeline.stencil()),
       plan_(launch_plan(pipeline, ready.schedule)),
@@ -38,13 +44,12 @@ Launcher::Launcher(const Pipeline& pipeline, const KernelChecks::Ready& ready, c
       scratch_(stencil_, job, plan_.fused_steps),
       scratch_bytes_(scratch_.offset_of_plan() +
                      host::working_bytes(plan_, extent_of(job.size), job.steps)),
-      kernels_(ready.kernels) {}
+      kernels_(ready.kernels),
+      can_start_early_(current_gpu_starts_early()) {}
 
 std::string Launcher::parameter_with(const LaunchOptions& options) const {
   if (options.arguments.empty()) return default_parameter_;
-  auto arguments = stencil_.arguments;
-  for (const auto& [name, values] : options.arguments) assign(arguments, name, values);
-  return parameter_buffer(plan_, stencil_.compute_type, arguments);
+  return parameter_buffer(plan_, stencil_.compute_type, arguments_with(stencil_, options));
 }
 
 void Launcher::enqueue(const BoundImages& images, CUstream stream,
@@ -64,7 +69,7 @@ void Launcher::enqueue(const BoundImages& images, CUstream stream,
   const auto launch = [&](std::size_t index, const Dim3& grid, void* argument, bool starts_early) {
     const auto& kernel = plan_.kernels[index];
     launch_kernel(kernels_[index], grid, kernel.block, kernel.shared_bytes, stream, &argument,
-                  starts_early);
+                  starts_early && can_start_early_);
     return true;
   };
   host::run_plan(plan_, size, {images.job().steps, images.first_step()}, parameter.data(), place_of,

@@ -10,6 +10,7 @@ namespace stenciltune::core {
 /// it at once. It must not outlive its problem.
 class Launcher {
  public:
+  /// A context on that GPU must be current.
   Launcher(const Pipeline& pipeline, const KernelChecks::Ready& ready, const Job& job);
 
   /// A context on the kernel's GPU must be current.
@@ -24,6 +25,10 @@ class Launcher {
   ScratchLayout scratch_;
   std::uint64_t scratch_bytes_;
   std::vector<CUfunction> kernels_;
+  bool can_start_early_;
 };
+
+/// The stencil's arguments, with a launch's values in place of the defaults. Refuses a wrong one.
+std::vector<Argument> arguments_with(const Stencil& stencil, const LaunchOptions& options);
 
 }  // namespace stenciltune::core

@@ -136,6 +136,7 @@ class Stencil {
 
  private:
   friend class Library;
+  friend class Internals;
   class __attribute__((visibility("hidden"))) State;
   explicit Stencil(std::shared_ptr<State> state) : state_(std::move(state)) {}
   void find_shape(const std::string& name, Size size, const JobOptions& job, Shape& shape) const;

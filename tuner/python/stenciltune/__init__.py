@@ -1,4 +1,4 @@
-"""Tuned GPU stencils for CuPy, PyTorch and JAX arrays."""
+"""Tuned GPU stencils for CuPy, PyTorch, JAX and NumPy arrays."""
 
 from ._define import Defined, define
 from ._errors import BadInputError, Error, UnavailableError

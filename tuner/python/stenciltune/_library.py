@@ -1,18 +1,19 @@
+import contextlib
 import functools
 import itertools
 import json
 import os
-import weakref
 from collections.abc import Mapping
-from ctypes import byref, c_size_t, c_void_p
 from typing import Any
 
 from . import _native
-from ._native import api, check, to_bytes, to_text
+from ._program import Program
 from ._stencil import Stencil
+from ._values import to_bytes
 
 File = str | os.PathLike[str]
 Config = File | Mapping[str, Any]
+_numbers = itertools.count()
 
 
 class Library:
@@ -26,13 +27,11 @@ class Library:
         worker: File | None = None,
         warm_cache: bool = False,
     ) -> None:
-        options = _native.LibraryOptions(
-            to_bytes(database), to_bytes(kernel_cache), to_bytes(worker), warm_cache
-        )
+        _load_installed_nvrtc()
         self._options = (database, kernel_cache, worker, warm_cache)
-        self._handle = c_void_p()
-        check(api.stenciltune_library_open(byref(options), byref(self._handle)))
-        weakref.finalize(self, api.stenciltune_library_close, self._handle).atexit = False
+        files = to_bytes(database), to_bytes(kernel_cache), to_bytes(worker)
+        self._native = _native.Library(*files, bool(warm_cache))
+        self._number = next(_numbers)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _reopened, self._options
@@ -41,14 +40,24 @@ class Library:
         """`config` is a name from the catalogue, a file, JSON text, or a dict of that JSON."""
         if isinstance(config, Mapping):
             config = config_text(config)
-        handle = c_void_p()
-        check(api.stenciltune_stencil_open(self._handle, to_bytes(config), byref(handle)))
+        load = self._native.stencil
+        program = Program(load(to_bytes(config)), load, self._number, {})
         source = os.path.abspath(config) if os.path.isfile(config) else config
-        return Stencil(handle, functools.partial(Library.stencil, self, source))
+        return Stencil(program, functools.partial(Library.stencil, self, source))
 
     def reload(self) -> None:
         """Makes its stencils read the database again, to see what another process has tuned."""
-        check(api.stenciltune_library_reload(self._handle))
+        self._native.reload()
+
+
+@functools.cache
+def _load_installed_nvrtc() -> None:
+    """The library's own search then meets it, wherever its wheel has been installed."""
+    with contextlib.suppress(ImportError, RuntimeError):  # There is no extra, or no NVRTC.
+        from cuda.pathfinder import load_nvidia_dynamic_lib
+
+        if "STENCILTUNE_NVRTC" not in os.environ:
+            load_nvidia_dynamic_lib("nvrtc")
 
 
 def _reopened(
@@ -79,9 +88,8 @@ def stencil(config: Config) -> Stencil:
 
 def catalogue() -> list[str]:
     """The names of the built-in stencils."""
-    names = (api.stenciltune_catalogue(c_size_t(index)) for index in itertools.count())
-    return [to_text(name) for name in itertools.takewhile(bool, names)]
+    return _native.catalogue()
 
 
 def version() -> str:
-    return to_text(api.stenciltune_version())
+    return _native.version()

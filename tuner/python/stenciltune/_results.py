@@ -1,16 +1,13 @@
 """What the library answers with, as plain Python values."""
 
 import html
-import math
 from dataclasses import dataclass
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
-from . import _native
-from ._native import to_text
+from ._values import TYPES
 
 Value = int | float | bool | str
 MatchKind = Literal["exact", "nearest-size", "similar-gpu", "default", "fallback"]
-_MATCH_KINDS: tuple[MatchKind, ...] = get_args(MatchKind)
 
 
 @dataclass(frozen=True)
@@ -69,58 +66,24 @@ class Description:
     leaves_margin: bool
 
 
-def _known(time_ms: float) -> float | None:
-    return None if math.isnan(time_ms) else time_ms
-
-
-def _value_of(parameter: _native.Parameter) -> Value:
-    if parameter.kind == _native.TEXT:
-        return to_text(parameter.text)
-    if parameter.kind == _native.REAL:
-        return float(parameter.real)
-    return bool(parameter.integer) if parameter.kind == _native.BOOLEAN else int(parameter.integer)
-
-
-def take_match(pointer: Any) -> Match:
-    """Copies a match from the library, and frees it."""
-    found = pointer.contents
-    size = found.tuned_size
-    match = Match(
-        {to_text(p.name): _value_of(p) for p in found.parameters[: found.parameter_count]},
-        _MATCH_KINDS[found.kind],
-        tuple(found.block),
-        tuple(found.grid),
-        found.shared_bytes,
-        _known(found.time_ms),
-        _known(found.floor_ms),
-        to_text(found.tuned_gpu) or None,
-        (size.width, size.height, size.depth) if found.tuned_gpu else None,
-        bool(found.is_stale),
-        bool(found.is_unvalidated),
-        to_text(_native.api.stenciltune_match_fallback_reason(pointer)) or None,
+def to_match(fields: tuple[Any, ...]) -> Match:
+    values, kind, block, grid, shared, time, floor, gpu, size, stale, unvalidated, reason = fields
+    tuned_size = tuple(size) if gpu else None
+    return Match(
+        *(values, kind, tuple(block), tuple(grid), shared, time, floor),
+        *(gpu or None, tuned_size, stale, unvalidated, reason or None),
     )
-    _native.api.stenciltune_match_free(pointer)
-    return match
 
 
-def to_progress(now: _native.Progress) -> Progress:
-    return Progress(now.evaluated, now.seconds, _known(now.best_ms), _known(now.floor_ms))
-
-
-def to_description(given: _native.Description) -> Description:
-    def types(images: Any) -> dict[str, str]:
-        return {to_text(image.name): _native.TYPES[image.type] for image in images}
-
+def to_description(fields: tuple[Any, ...]) -> Description:
+    name, inputs, outputs, arguments, dimensions, channels, steps, leaves_margin = fields
     return Description(
-        to_text(given.name),
-        types(given.inputs[: given.input_count]),
-        types(given.outputs[: given.output_count]),
-        {
-            to_text(a.name): tuple(a.shape[: a.rank])
-            for a in given.arguments[: given.argument_count]
-        },
-        given.dimensions,
-        given.channels or None,
-        given.steps,
-        bool(given.leaves_margin),
+        name,
+        {image: TYPES[number] for image, number in inputs.items()},
+        {image: TYPES[number] for image, number in outputs.items()},
+        {argument: tuple(shape) for argument, shape in arguments.items()},
+        dimensions,
+        channels or None,
+        steps,
+        leaves_margin,
     )

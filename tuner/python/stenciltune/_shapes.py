@@ -1,12 +1,12 @@
-"""How a stencil's images correspond to arrays."""
+"""How an array's axes correspond to those of an image. Extents may be symbols, as under
+`torch.compile`, so they are only compared and computed with."""
 
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Literal, get_args
+from dataclasses import dataclass, replace
+from typing import Any, Literal, get_args
 
-from . import _native
 from ._errors import BadInputError
+from ._values import Extents
 
 Kind = Literal["image", "table", "reduction"]
 _KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -29,84 +29,136 @@ class Shape:
     @property
     def array_shape(self) -> tuple[int, ...]:
         """With no axis for one channel, nor for a depth of 1."""
-        return array_shape(self, 2, has_channel_axis=False)
+        cells = self.size[: max(1, len(self.axes))][::-1]
+        if self.axes == "xyz" and cells[0] == 1:
+            cells = cells[1:]
+        if self.channels == 1:
+            return cells
+        return (self.channels, *cells) if self.is_planar else (*cells, self.channels)
 
 
-def to_shape(given: _native.Shape) -> Shape:
-    return Shape(
-        _KINDS[given.kind],
-        given.channels,
-        bool(given.has_own_channels),
-        bool(given.is_planar),
-        given.scale,
-        "".join(axis for axis, has in zip("xyz", given.axes, strict=True) if has),
-        (given.size.width, given.size.height, given.size.depth),
-    )
+def to_shape(fields: tuple[Any, ...]) -> Shape:
+    kind, channels, has_own_channels, is_planar, scale, has_axes, size = fields
+    axes = "".join(axis for axis, has in zip("xyz", has_axes, strict=True) if has)
+    return Shape(_KINDS[kind], channels, has_own_channels, is_planar, scale, axes, tuple(size))
 
 
-def array_shape(shape: Shape, rank: int, *, has_channel_axis: bool) -> tuple[int, ...]:
-    """It keeps leading axes of length 1 up to `rank`, and with `has_channel_axis` that one too."""
-    has_channel_axis = shape.channels > 1 or (has_channel_axis and shape.kind == "image")
-    count = max(1, len(shape.axes))
-    least = max(rank, 2 if has_channel_axis else 1) if count == 3 else count
-    cells = shape.size[:count][::-1]
-    while len(cells) > least and cells[0] == 1:
-        cells = cells[1:]
-    if not has_channel_axis:
-        return cells
-    return (shape.channels, *cells) if shape.is_planar else (*cells, shape.channels)
+@dataclass(frozen=True)
+class Axes:
+    """An array's shape, read as that of an image."""
+
+    image: Shape
+    extents: tuple[int, ...]
+    channel_axis: int | None
+
+    @property
+    def is_whole(self) -> bool:
+        return self.image.axes == "xyz"
+
+    @property
+    def channels(self) -> int:
+        return 1 if self.channel_axis is None else int(self.extents[self.channel_axis])
+
+    @property
+    def cells(self) -> tuple[int, ...]:
+        return tuple(n for axis, n in enumerate(self.extents) if axis != self.channel_axis)
+
+    @property
+    def size(self) -> Extents:
+        """With x first, and all axes before y as one."""
+        *batch, height, width = (1, 1, *self.cells)
+        return width, height, math.prod(batch)
+
+    @property
+    def has_channels_inside(self) -> bool:
+        """Whether it is planar with a batch in front of its channels."""
+        return self.image.is_planar and bool(self.channel_axis)
+
+    def channels_first(self) -> "Axes":
+        return replace(self, extents=(self.channels, *self.cells), channel_axis=0)
+
+    def stacked(self, count: int) -> "Axes":
+        axis = None if self.channel_axis is None else self.channel_axis + 1
+        return replace(self, extents=(count, *self.extents), channel_axis=axis)
+
+    def in_full(self, space: Any, array: Any) -> Any:
+        """That array with each of the image's axes once, which can be read in only one way."""
+        if self.image.kind != "image":
+            return array
+        if self.has_channels_inside:
+            array = space.moveaxis(array, self.channel_axis, 0)
+        cells = self.size[: len(self.image.axes)][::-1]
+        planar = self.image.is_planar
+        return array.reshape((self.channels, *cells) if planar else (*cells, self.channels))
+
+    def restored(self, space: Any, array: Any) -> Any:
+        """The reverse of `in_full`."""
+        if not self.has_channels_inside:
+            return array.reshape(self.extents)
+        return space.moveaxis(array.reshape(self.channels_first().extents), 0, self.channel_axis)
 
 
-def channel_axis(
-    name: str, extents: tuple[int, ...], shape: Shape, dimensions: int, channels: int | None
-) -> int | None:
-    """Of an array for that image. `channels` is what the config or the caller has said."""
-    rank, axes = len(extents), max(1, len(shape.axes))
-    described = f"{name} has shape {extents}"
-    if (channels or 1) > 1 or (rank > axes and shape.kind == "image"):
-        axis: int | None = 0 if shape.is_planar else rank - 1
-    elif shape.is_planar:
-        axis = 0 if channels is None and rank > dimensions else None
-    elif rank == 3 and dimensions == 2 and channels is None and 1 < extents[-1] <= _MAX_COLOURS:
-        raise BadInputError(
-            f"{described}, which could be one image of {extents[-1]} channels or a batch "
-            f"{extents[-1]} wide; say which with channels={extents[-1]} or channels=1"
-        )
+def read_axes(
+    name: str, extents: tuple[int, ...], image: Shape, dimensions: int, channels: int | None
+) -> Axes:
+    """`channels` is what the config or the caller has said of the stencil's."""
+    channels = image.channels if image.has_own_channels else channels
+    count, rank = max(1, len(image.axes)), len(extents)
+    if image.axes != "xyz":
+        has_axis = (channels or 1) > 1 or (rank > count and image.kind == "image")
+        axis = (0 if image.is_planar else rank - 1) if has_axis else None
+    elif image.is_planar:
+        axis = _planar_axis(extents, dimensions, channels)
     else:
-        axis = 2 if rank == 3 and dimensions == 2 and extents[-1] == 1 else None
+        axis = rank - 1 if _ends_in_channels(name, extents, dimensions, channels) else None
     cell_rank = rank - (axis is not None)
-    fits = (2 if axis is not None and axes == 3 else 1) <= cell_rank <= axes and 0 not in extents
-    if not fits or (
-        axis is not None and extents[axis] != (channels or min(extents[axis], _MAX_CHANNELS))
-    ):
+    fits = cell_rank >= (2 if axis is not None and count == 3 else 1)
+    fits = fits and (count == 3 or cell_rank <= count)
+    if fits and axis is not None:
+        fits = extents[axis] == channels if channels else 0 < extents[axis] <= _MAX_CHANNELS
+    if not fits:
+        raise BadInputError(f"{name} has shape {extents}; expected {_axes_text(image, channels)}")
+    return Axes(image, extents, axis)
+
+
+def _ends_in_channels(
+    name: str, extents: tuple[int, ...], dimensions: int, channels: int | None
+) -> bool:
+    rank = len(extents)
+    if (channels or 1) > 1:
+        return True
+    if rank <= dimensions:
+        return False
+    last = extents[-1]
+    is_colour = channels is None and 1 < last <= _MAX_COLOURS
+    if is_colour and rank == 3:
         raise BadInputError(
-            f"{described}; expected {_axes_text(shape, channels)}, none of them empty"
+            f"{name} has shape {extents}, which could be one image of {last} channels or a batch "
+            f"{last} wide; say which with channels={last} or channels=1"
         )
-    return axis
+    return bool(is_colour or last == 1)
 
 
-def _axes_text(shape: Shape, channels: int | None) -> str:
-    if shape.kind != "image":
+def _planar_axis(extents: tuple[int, ...], dimensions: int, channels: int | None) -> int | None:
+    """The first axis, as in a file, or else the one between a batch and the cells."""
+    rank = len(extents)
+    if channels == 1:
+        return 0 if rank == 4 and extents[0] == 1 else None
+    if channels is None and rank <= dimensions:
+        return None
+    if rank < 4:
+        return 0
+    is_first = extents[0] == channels if channels else extents[0] <= _MAX_CHANNELS
+    return 0 if rank == 4 and is_first else rank - dimensions - 1
+
+
+def _axes_text(image: Shape, channels: int | None) -> str:
+    if image.kind != "image":
         return "one axis"
-    cells = "[z,] y, x" if shape.axes == "xyz" else ", ".join(reversed(shape.axes))
+    cells = "[z,] y, x" if image.axes == "xyz" else ", ".join(reversed(image.axes))
     if channels == 1:
         return f"{cells}, with 1 channel"
     count = f"{channels or f'at most {_MAX_CHANNELS}'} channel(s)"
     return (
-        f"channel, {cells}, with {count}" if shape.is_planar else f"{cells}, channel, with {count}"
+        f"channel, {cells}, with {count}" if image.is_planar else f"{cells}, channel, with {count}"
     )
-
-
-def job_size(images: Iterable[tuple[Shape, _native.Size]], dimensions: int) -> tuple[int, ...]:
-    """That which images of these stored sizes show."""
-    found: dict[str, int] = {}
-    for shape, size in images:
-        for axis, extent in zip(shape.axes, (size.width, size.height, size.depth), strict=False):
-            scale = 1 if axis == "z" and dimensions == 2 else shape.scale
-            if scale >= 1:
-                found.setdefault(axis, math.ceil(extent / scale))
-    if dimensions == 2:
-        found.setdefault("z", 1)
-    if len(found) < 3:
-        raise BadInputError("no input has a scale of 1 and all axes; give size= or out=")
-    return found["x"], found["y"], found["z"]

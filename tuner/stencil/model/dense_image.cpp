@@ -6,7 +6,6 @@
 #include "expr/operators.hpp"
 
 namespace stenciltune::core {
-namespace {
 
 constexpr std::int64_t outside = -1;
 
@@ -26,8 +25,6 @@ std::int64_t through_border(Sides sides, std::int64_t index, std::int64_t count)
   }
   return index;
 }
-
-}  // namespace
 
 DenseImage::DenseImage(const ImageSpec& spec, const Size& job) : spec_(&spec) {
   const auto extent =

@@ -10,6 +10,9 @@ namespace stenciltune::core {
 /// A dense image's bytes, in the order of its `.npy` file.
 using Pixels = std::string;
 
+/// The index in [0, count) that a read finds, or -1 where it finds a constant.
+std::int64_t through_border(Sides sides, std::int64_t index, std::int64_t count);
+
 /// Finds the elements of an image in its `Pixels`, in a job of one size.
 class DenseImage {
  public:
