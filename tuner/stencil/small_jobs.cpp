@@ -5,15 +5,21 @@
 #include "stencil/images.hpp"
 #include "stencil/model/arithmetic.hpp"
 #include "stencil/model/test_values.hpp"
+#include "stencil/model/window_stages.hpp"
+#include "stencil/model/window_values.hpp"
 #include "stencil/schedule/rules_of_thumb.hpp"
 #include "stencil/schedule/tiling.hpp"
+#include "stencil/schedule/wide_layout.hpp"
 
 namespace stenciltune::core {
 namespace {
 
 constexpr double evaluations_in_a_moment = 4e7;
 
-double evaluations_for(const Stencil& stencil, const Job& job) {
+/// The plain kernel goes through all of a wide window's cells, and the emulator may have to run it.
+enum class Evaluator { reference, plain_kernel };
+
+double evaluations_for(const Stencil& stencil, const Job& job, Evaluator evaluator) {
   const auto elements = [&](const ImageSpec& image) {
     return static_cast<double>(DenseImage(image, job.size).bytes()) / size_of(image.type);
   };
@@ -21,14 +27,21 @@ double evaluations_for(const Stencil& stencil, const Job& job) {
   double largest = 0;
   for (const auto& output : stencil.outputs) largest = std::max(largest, elements(output));
   double total = largest * work(stencil.graph);
-  for (const auto& [image, graph] : stencil.stages) total += elements(image) * work(graph);
+  for (const auto& stage : stencil.stages) {
+    const auto* window = window_of(stage);
+    double folding = window != nullptr ? work_of(*window) : 0;
+    if (window != nullptr && evaluator == Evaluator::plain_kernel)
+      folding = window->cell_count() * (window->fold == Fold::rank ? 2 : 0.5);
+    total += elements(stage.image) * (work(stage.graph) + folding);
+  }
   for (const auto& input : stencil.inputs)
     total += elements(input) > largest ? 20 * elements(input) : 0;
   return total * job.steps;
 }
 
-Job shrunk(const Stencil& stencil, Job job, double max_evaluations) {
-  while (evaluations_for(stencil, job) > max_evaluations && (job.steps > 1 || job.size.width > 1)) {
+Job shrunk(const Stencil& stencil, Job job, double max_evaluations, Evaluator evaluator) {
+  while (evaluations_for(stencil, job, evaluator) > max_evaluations &&
+         (job.steps > 1 || job.size.width > 1)) {
     if (job.steps > 2 || job.size.width == 1) {
       --job.steps;
     } else {
@@ -36,6 +49,20 @@ Job shrunk(const Stencil& stencil, Job job, double max_evaluations) {
     }
   }
   return job;
+}
+
+/// A block's cells and the window, so that some threads are clear of every edge.
+Size covering_size_of_wide(const Group& group, const Policy& policy) {
+  const auto& stencil = group.stencil;
+  const auto kernel = wide_kernel_plan(group, policy);
+  const auto box = group.wide()->window->box();
+  Cell cells{divide_up(kernel.cells.column, stencil.channels), 1, 1};
+  cells[stencil.across_axis()] = kernel.cells.across;
+  cells[stencil.along_axis()] = kernel.cells.along;
+  for (std::size_t axis = 0; axis < 3; ++axis)
+    cells[axis] =
+        cells[axis] * kernel.block[axis] + std::min(100, box.span(axis)) + (axis < 2 ? 2 : 0);
+  return {cells[0], cells[1], cells[2]};
 }
 
 /// More than one block on each axis, and a whole warp clear of every edge.
@@ -68,15 +95,17 @@ Size covering_size(const Group& group, const Policy& policy) {
 }  // namespace
 
 bool suits_reference(const Stencil& stencil, const Job& job) {
-  return evaluations_for(stencil, job) <= evaluations_in_a_moment;
+  return evaluations_for(stencil, job, Evaluator::reference) <= evaluations_in_a_moment;
 }
 
 std::vector<Job> awkward_jobs_for(const Pipeline& pipeline) {
   const auto& stencil = pipeline.stencil();
   const auto footprint = footprint_of(stencil);
   const bool is_3d = stencil.dimensions == 3;
+  // Past a wide window, an image would be too slow for anything but a few columns.
+  const int longest_reach = pipeline.tries_unrolled() ? 40 : 4;
   const auto reach = [&](std::size_t axis) {
-    return std::min(40, footprint.high[axis] - footprint.low[axis]);
+    return std::min(longest_reach, footprint.high[axis] - footprint.low[axis]);
   };
   // Few steps, and odd ones: over many, values can decay until no error shows.
   const auto steps = [&](int count) { return stencil.has_feeds() ? count : 1; };
@@ -98,7 +127,8 @@ std::vector<Job> awkward_jobs_for(const Pipeline& pipeline) {
                         {{two_warps + 51, 7 + reach(1), layers}, steps(5), 1, false}};
   for (const int alignment : {1, 2, 4, 8})
     jobs.push_back({{131, 3 + reach(1), layers}, steps(2), alignment, true});
-  for (auto& job : jobs) job = shrunk(stencil, job, evaluations_in_a_moment);
+  for (auto& job : jobs)
+    job = shrunk(stencil, job, evaluations_in_a_moment, Evaluator::plain_kernel);
   return jobs;
 }
 
@@ -107,7 +137,8 @@ std::vector<KernelTest> tests_of_kernels(const Pipeline& pipeline, Schedule sche
   for (auto& [group, policy] : schedule) {
     // The strip's length is given at launch, so short ones test the same kernel.
     policy.strip_length = std::min(policy.strip_length, 2 * tiling_of(*group, policy).along + 1);
-    const auto own = covering_size(*group, policy);
+    const auto own =
+        group->term ? covering_size_of_wide(*group, policy) : covering_size(*group, policy);
     covering = {std::max(covering.width, own.width), std::max(covering.height, own.height),
                 std::max(covering.depth, own.depth)};
   }
@@ -121,7 +152,7 @@ std::vector<KernelTest> tests_of_kernels(const Pipeline& pipeline, Schedule sche
   const int more_steps = stencil.has_feeds() ? fused_steps + static_cast<int>(turns) : 1;
   std::vector<KernelTest> tests;
   const auto add = [&](const Job& wanted, Reals reals) {
-    const auto job = shrunk(stencil, wanted, 5 * evaluations_in_a_moment);
+    const auto job = shrunk(stencil, wanted, 5 * evaluations_in_a_moment, Evaluator::reference);
     tests.push_back({workload_from_reference(pipeline, stencil, job, tests.size(), reals),
                      launches_for(pipeline, schedule, job, stencil)});
   };

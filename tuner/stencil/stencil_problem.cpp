@@ -6,12 +6,14 @@
 #include "stencil/codegen/kernel_source.hpp"
 #include "stencil/codegen/template_text.hpp"
 #include "stencil/images.hpp"
+#include "stencil/schedule/cost_model.hpp"
 #include "stencil/schedule/cuts.hpp"
 #include "stencil/schedule/default_space.hpp"
 #include "stencil/schedule/rescale.hpp"
 #include "stencil/schedule/rules_of_thumb.hpp"
 #include "stencil/schedule/settings.hpp"
 #include "stencil/schedule/starting_points.hpp"
+#include "stencil/schedule/wide_policies.hpp"
 #include "stencil/small_jobs.hpp"
 
 namespace stenciltune::core {
@@ -43,14 +45,21 @@ std::vector<Configuration> moved_inside(const Space& space,
   return inside;
 }
 
+int real_operations_of(const Group& level) {
+  const auto* wide = level.wide();
+  const bool multiplies = wide != nullptr && wide->is_real && wide->window->fold == Fold::weighted;
+  return std::min(level.direct.real_operations, level.shared.real_operations) +
+         (multiplies ? wide->window->cell_count() : 0);
+}
+
 /// A step, in the form that has the fewest.
 double least_real_operations(const Pipeline& pipeline, const Size& size) {
   std::vector<double> sums(pipeline.form_count());
   for (int form = 0; form < pipeline.form_count(); ++form) {
     for (int index = 0; index < pipeline.level_count(form); ++index) {
       const auto& level = pipeline.group(form, index, 1);
-      sums[form] += columns_of(level.stencil, size) * pipeline.planes() *
-                    std::min(level.direct.real_operations, level.shared.real_operations);
+      sums[form] +=
+          columns_of(level.stencil, size) * level.stencil.planes * real_operations_of(level);
     }
   }
   return *std::min_element(sums.begin(), sums.end());
@@ -60,7 +69,8 @@ double least_real_operations(const Pipeline& pipeline, const Size& size) {
 
 StencilProblem::StencilProblem(Config config, const Overrides& overrides)
     : config_(std::move(config)),
-      pipeline_(std::make_shared<const Pipeline>(read_stencil(config_, overrides))),
+      pipeline_(std::make_shared<const Pipeline>(
+          read_stencil(config_, overrides), config_.root().find("ConfigurationSpace").has_value())),
       identity_{config_.name, identity_of(stencil()), template_version()} {
   // Building a space checks the config's parameters and conditions.
   if (config_.root().find("ConfigurationSpace"))
@@ -100,7 +110,9 @@ std::vector<Configuration> StencilProblem::starting_points(const Gpu& gpu, const
 }
 
 Configuration StencilProblem::plain_configuration() const {
-  return to_configuration(*pipeline_, schedule_for(*pipeline_, {plain_policy}, {}), {});
+  auto policy = plain_policy;
+  policy.whole_windows = pipeline_->tries_unrolled() ? 0 : 1;
+  return to_configuration(*pipeline_, schedule_for(*pipeline_, {policy}, {}), {});
 }
 
 bool StencilProblem::can_borrow(const Configuration& configuration, const Gpu& /*gpu*/,
@@ -114,7 +126,10 @@ bool StencilProblem::can_borrow(const Configuration& configuration, const Gpu& /
 Configuration StencilProblem::rescaled(const Configuration& winner, const Job& tuned,
                                        const Gpu& gpu, const Job& job) const {
   auto kernels = schedule(winner, tuned);
-  for (auto& [group, policy] : kernels) policy = core::rescaled(*group, policy, tuned, job, gpu);
+  for (auto& [group, policy] : kernels) {
+    policy = group->term ? rescaled_wide(*group, policy, tuned, job)
+                         : core::rescaled(*group, policy, tuned, job, gpu);
+  }
   return to_configuration(*pipeline_, kernels, tuned);
 }
 
@@ -150,6 +165,13 @@ Configuration StencilProblem::with_settings(const Configuration& base,
 Program StencilProblem::program(const Configuration& configuration, const Job& job) const {
   const auto kernels = schedule(configuration, job);
   return {kernel_sources(kernels), launches_for(*pipeline_, kernels, job, stencil())};
+}
+
+double StencilProblem::compile_seconds(const Configuration& configuration, const Job& job) const {
+  double longest = 0;
+  for (const auto& kernel : schedule(configuration, job))
+    longest = std::max(longest, estimated_compile_seconds(kernel));
+  return longest;
 }
 
 std::string StencilProblem::source_hash(const Configuration& configuration, const Job& job) const {

@@ -4,9 +4,10 @@
 #include <set>
 
 #include "space/read_space.hpp"
-#include "stencil/schedule/cost_model.hpp"
+#include "stencil/schedule/candidates.hpp"
 #include "stencil/schedule/cuts.hpp"
 #include "stencil/schedule/rules_of_thumb.hpp"
+#include "stencil/schedule/wide_policies.hpp"
 
 namespace stenciltune::core {
 namespace {
@@ -15,16 +16,19 @@ using Member = int Policy::*;
 using Values = std::vector<int>;
 
 /// Those that any level is offered, or all of them fused.
-Values default_values(const PolicyField& field, const Pipeline& pipeline, const Job& job) {
+Values default_values(const PolicyField& field, const Pipeline& pipeline, const Gpu& gpu,
+                      const Job& job) {
   if (field.member == &Policy::fused_levels) return even_cuts(pipeline);
   std::set<int> values;
   for (int form = 0; form < pipeline.form_count(); ++form) {
     if (field.is_of_cut()) {
-      values.insert(form);
+      values.insert(pipeline.in_form({}, form).*field.member);
       continue;
     }
     const auto add = [&](int first_level, int count) {
-      const auto offered = field.offered(pipeline.group(form, first_level, count), job);
+      const auto& group = pipeline.group(form, first_level, count);
+      const auto offered =
+          group.term ? wide_values(field, group, gpu, job) : field.offered(group, job);
       values.insert(offered.begin(), offered.end());
     };
     for (int level = 0; level < pipeline.level_count(form); ++level) add(level, 1);
@@ -77,7 +81,10 @@ struct Context {
                      .store_bytes = p.store_bytes};
     for (int form = 0; form < pipeline->form_count(); ++form) {
       for (int level = 0; level < pipeline->level_count(form); ++level) {
-        if (fit(pipeline->group(form, level, 1), row, job) == row) return true;
+        const auto& group = pipeline->group(form, level, 1);
+        if (group.term ? p.tile_stride_x + p.split_channels + p.realign == 0
+                       : fit(group, row, job) == row)
+          return true;
       }
     }
     return false;
@@ -102,30 +109,9 @@ struct Context {
       return true;
     }
     const auto widest = fit(group, with_widest_accesses(p), job);
-    const int full_tile = full_width_tile(group.stencil, p.split_channels != 0);
-    // Where even a half-width tile would be too large, the narrower ones are all there is.
-    const bool is_wide =
-        2 * p.tile_size_x >= full_tile ||
-        !is_modest(group,
-                   {.tile_size_x = 2 * p.tile_size_x, .strip_length = 1, .share_partials = 1});
-    return is_wide && p.tile_stride_x == 0 && p.store_bytes == widest.store_bytes &&
+    return p.tile_size_x >= narrowest_tile(group, p.split_channels != 0) && p.tile_stride_x == 0 &&
+           p.store_bytes == widest.store_bytes &&
            (p.load_bytes == widest.load_bytes || p.realign != 0);
-  }
-
-  /// Where sharing saves most of a large stencil's work, doing without it only wastes compile time.
-  bool shares_where_it_must(const Group& group, const Policy& p) const {
-    const int direct = group.direct.operations;
-    return p.share_partials != 0 || p.two_stages != 0 || p.use_registers == 0 || direct < 256 ||
-           direct < 4 * group.shared.operations ||
-           any_is_listed({&Policy::share_partials, &Policy::tile_size_x, &Policy::load_bytes,
-                          &Policy::store_bytes});
-  }
-
-  /// A cap lets more warps stream at once. Far below what a kernel wants, it only makes spills.
-  bool caps_usefully(const Group& group, const Policy& p) const {
-    if (p.max_registers == 0 || any_is_listed({&Policy::max_registers})) return true;
-    const double share = likely_registers(group, p) / p.max_registers;
-    return p.strip_length > 0 && share > (p.late_halos != 0 ? 0.7 : 0.9) && share < 1.5;
   }
 
   /// As it stands, whatever its groups' policies.
@@ -143,14 +129,17 @@ struct Context {
     const bool tile_is_listed =
         any_is_listed({&Policy::tile_size_x, &Policy::tile_size_y, &Policy::tile_size_z,
                        &Policy::fused_steps, &Policy::fused_levels});
+    const bool sharing_is_listed = any_is_listed(
+        {&Policy::share_partials, &Policy::tile_size_x, &Policy::load_bytes, &Policy::store_bytes});
     const auto schedule = schedule_for(*pipeline, {p}, job);
     if (wishes_for(*pipeline, schedule, job).base != p) return false;
     const auto& [group, policy] = lead_of(*pipeline, schedule, job);
     const auto is_worth_trying = [&](const ScheduledGroup& kernel) {
       return tile_is_listed || is_modest(*kernel.group, kernel.policy);
     };
-    return builds_on_wide_accesses(*group, policy) && shares_where_it_must(*group, policy) &&
-           caps_usefully(*group, policy) &&
+    return (group->term || (builds_on_wide_accesses(*group, policy) &&
+           (sharing_is_listed || shares_where_it_must(*group, policy)) &&
+           (any_is_listed({&Policy::max_registers}) || caps_usefully(*group, policy)))) &&
            std::all_of(schedule.begin(), schedule.end(), is_worth_trying) &&
            obstacle_to(schedule, gpu).empty();
   }
@@ -180,7 +169,7 @@ Space stencil_space(const std::shared_ptr<const Pipeline>& pipeline, const Confi
   const auto context = std::make_shared<Context>(Context{pipeline, gpu, job, {}, {}});
   for (const auto& field : policy_fields()) {
     if (pipeline->has_cuts() || !field.is_of_cut())
-      context->values.push_back(default_values(field, *pipeline, job));
+      context->values.push_back(default_values(field, *pipeline, gpu, job));
   }
   for (const auto& parameter : listed_policy_parameters(config)) {
     if (index_of(parameter.name) >= context->values.size()) continue;  // There is no cut to choose.
