@@ -7,9 +7,11 @@
 #include "stencil/gradient/print_config.hpp"
 #include "stencil/model/read_stencil.hpp"
 #include "stencil/model/reference.hpp"
+#include "stencil/model/window_stages.hpp"
 #include "stencil/schedule/schedule_check.hpp"
 #include "support/random_case.hpp"
 #include "support/random_stencil.hpp"
+#include "support/random_window.hpp"
 #include "support/support.hpp"
 
 namespace stenciltune::core {
@@ -35,11 +37,14 @@ std::string in_double(const std::string& text) {
 }
 
 std::pair<Stencil, std::string> any_stencil(Dice& dice, bool is_in_double) {
+  const bool is_wide = dice.chance(6);
   while (true) {
-    auto text = random_stencil(dice, {!dice.chance(3), dice.chance(2), false});
+    auto text = is_wide ? random_wide_stencil(dice)
+                        : random_stencil(dice, {!dice.chance(3), dice.chance(2), false});
     if (is_in_double) text = in_double(text);
     try {
-      return {read_stencil(parse_config(text, "random.json")), text};
+      auto stencil = read_stencil(parse_config(text, "random.json"));
+      if (wide_extent(stencil) <= 100) return {std::move(stencil), text};
     } catch (const Error&) {
     }
   }
@@ -47,7 +52,13 @@ std::pair<Stencil, std::string> any_stencil(Dice& dice, bool is_in_double) {
 
 Size any_size(Dice& dice, const Stencil& stencil) {
   const int most = stencil.dimensions == 3 ? 5 : 13;
-  return {dice.between(1, most), dice.between(1, most), dice.between(1, 16 / most + 1)};
+  host::Extent extent{dice.between(1, most), dice.between(1, most), dice.between(1, 16 / most + 1)};
+  if (has_wide_windows(stencil)) {
+    const auto box = footprint_of(stencil);
+    const auto longest = std::ranges::max({0, 1, 2}, {}, [&](int axis) { return box.span(axis); });
+    if (!dice.chance(4)) extent[longest] += wide_extent(stencil) - 2;
+  }
+  return to_size(extent);
 }
 
 Pixels pixels_of(ElementType type, const Numbers& numbers) {
@@ -187,8 +198,7 @@ class RandomLoss {
     const auto ties = counter ? run(*counter) : std::vector<Pixels>{};
     for (std::size_t i = 0; i < extremes.size(); ++i) totals[extremes[i]] /= dot(ties.at(i), {1});
     std::vector<Pixels> all;
-    for (const auto& program : programs)
-      std::ranges::copy(run(program), std::back_inserter(all));
+    for (const auto& program : programs) std::ranges::copy(run(program), std::back_inserter(all));
     return all;
   }
 
@@ -222,7 +232,9 @@ TEST(Gradient, RandomAdjointsAgreeWithFiniteDifferences) {
       compared += slope != 0 ? 1 : 0;
     } catch (const Error& error) {
       EXPECT_THAT(error.what(), HasSubstr("has no gradient"));
-      EXPECT_EQ(slope, 0);
+      if (slope != 0) {
+        EXPECT_THAT(error.what(), HasSubstr("cells has no gradient"));
+      }
     }
   }
   EXPECT_GT(compared, seeds.size() / 2);
@@ -284,6 +296,8 @@ TEST(Gradient, NamesWhatHasNone) {
                                          {"int(src(1, 0))", "int() has no"},
                                          {"src(0, 0) > 1", "a comparison has no"}})
     EXPECT_THAT(error_of([&] { adjoint_by_src(expression); }), HasSubstr(name));
+  EXPECT_THAT(error_of([] { adjoint_by_src("median(window(src, 11, 11))"); }),
+              HasSubstr("median() or sorted() of 121 cells has no"));
   const auto* stage = R"j("Stages": [{"Name": "s", "Type": "uint8", "Expression": "src(0, 0)"}],)j";
   EXPECT_THAT(error_of([&] { adjoint_by_src("s(1, 0)", stage); }),
               HasSubstr("storing 's' as an integer has no"));
@@ -308,6 +322,17 @@ TEST(Gradient, TheAdjointOfASeparableFilterIsOneSuchFilter) {
       "float", "float", "separable(src, [5, 4, 3, 2, 1], [5, 3, 2])", R"("Border": "constant",)"));
   EXPECT_TRUE(program.stages.empty());
   EXPECT_LE(program.node_count(), mirrored.node_count());
+}
+
+TEST(Gradient, TheAdjointOfAWideFilterHasWideWindows) {
+  const std::string taps = "[1 / (1 + i * i) for i in range(-200, 201)]";
+  for (const std::string border : {"constant", "wrap", "reflect"}) {
+    const auto stencil =
+        read_stencil(filter_config("float", "float", fmt::format("separable(src, {0}, {0})", taps),
+                                   fmt::format(R"("Border": "{}",)", border)));
+    const auto program = reread(adjoint_of(stencil, {{"src"}, {"dst"}, {999, 999}}).programs.at(0));
+    EXPECT_EQ(std::ranges::count_if(program.stages, window_of), 2) << border;
+  }
 }
 
 TEST(Gradient, EachFilterThatSsimAppliesToAnImageTakesOneStage) {

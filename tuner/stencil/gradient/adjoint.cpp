@@ -6,15 +6,23 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "stencil/gradient/sweep.hpp"
-#include "stencil/gradient/workshop.hpp"
+#include "stencil/gradient/transpose.hpp"
+#include "stencil/gradient/windows.hpp"
+#include "stencil/model/window_stages.hpp"
 
 namespace stenciltune::core {
 namespace {
 
 /// Each takes registers of its own in a kernel.
 constexpr int most_sums_a_program = 32;
+/// Of a wide window that is no filter. Each takes a stage.
+constexpr int most_separate_cells = 64;
 
 using Seeds = std::vector<std::pair<NodeId, Derivative>>;
+/// Of a result and a channel, or `own_channel`: the derivative by it.
+using Seed = std::function<Derivative(NodeId, int)>;
+
+enum class Towards { all, images, arguments };
 
 bool lists(const std::vector<std::string>& names, const std::string& name) {
   return std::ranges::count(names, name) > 0;
@@ -65,6 +73,12 @@ std::vector<ImageSpec> seed_images(const Stencil& stencil) {
     images.push_back(std::move(image));
   }
   return images;
+}
+
+bool have_same_sides(const ImageSpec& a, const ImageSpec& b) {
+  return std::ranges::equal(a.borders, b.borders, [](Sides one, Sides other) {
+    return one.low == other.low && one.high == other.high;
+  });
 }
 
 class AdjointMaker {
@@ -123,9 +137,8 @@ class AdjointMaker {
     }
   }
 
-  /// `seed(result, channel)` gives the derivative by a result, in one channel or in `own_channel`.
   void add_results(Cells& cells, const ImageSpec& image, std::span<const NodeId> results,
-                   const std::function<Derivative(NodeId, int)>& seed) {
+                   const Seed& seed) {
     if (image.channels > std::ssize(results)) {
       cells[{image.scale, image.channels}].emplace_back(results[0], seed(results[0], own_channel));
       return;
@@ -179,10 +192,10 @@ class AdjointMaker {
         seed_image(cells, output, results, seed_input++);
       }
     }
-    pull_back(cells);
+    pull_back(cells, Towards::all);
   }
 
-  /// The one place that knows how a stage is computed. Outputs use the cells in `needed` of it.
+  /// Outputs use the cells in `needed` of it.
   void pull_back_stage(int image, const Box& needed) {
     const auto& stage = stencil_.stages[image - stencil_.inputs.size()];
     if (!gradients_.contains(shop_.index_of(image))) return;
@@ -193,8 +206,7 @@ class AdjointMaker {
       used.high[axis] -= needed.high[axis];
     }
     const auto& spec = stage.image;
-    Cells cells;
-    add_results(cells, spec, shop_.copied(stage.graph), [&](NodeId, int channel) {
+    const auto seed = [&](NodeId, int channel) {
       auto value = values[0];
       if (channel != own_channel) {
         value = shop_.in_channel(values[channel % values.size()], channel);
@@ -202,14 +214,60 @@ class AdjointMaker {
         value = shop_.read(shop_.stored(values, spec.channels, spec.scale, {}));
       }
       return Derivative{value, shop_.is_inside(used)};
-    });
-    pull_back(cells);
+    };
+    const auto results = shop_.copied(stage.graph);
+    if (window_of(stage) == nullptr) return pull_back(spec, results, seed, Towards::all);
+    pull_back_window(spec, algebra_.graph()[results[0]], seed);
   }
 
-  void pull_back(const Cells& cells) {
+  /// Null unless the term reads only its own cell, through the same borders in each image.
+  const ImageSpec* only_source_of(NodeId term) const {
+    const auto part = algebra_.graph().part_for({term});
+    const ImageSpec* source = nullptr;
+    for (const auto& [image, box] : boxes_by_image(part)) {
+      if (source == nullptr) source = &shop_.image(image);
+      if (!box.is_origin() || !have_same_sides(shop_.image(image), *source)) return nullptr;
+    }
+    return source;
+  }
+
+  void pull_back_window(const ImageSpec& spec, const Node wide, const Seed& seed) {
+    auto& graph = algebra_.graph();
+    const auto* const source = only_source_of(wide.operands[0]);
+    if (wide.window->fold != Fold::weighted || source == nullptr) {
+      if (wide.window->cell_count() > most_separate_cells) {
+        refuse("{} has no gradient, as it is past the limit of {}{}", title_of(*wide.window),
+               most_separate_cells,
+               wide.window->fold == Fold::weighted ? "; make its term a stage" : "");
+      }
+      return pull_back(spec, {written_out(graph, wide, stencil_)}, seed, Towards::all);
+    }
+    const auto term_image = *source;  // New stages move it.
+    const auto own = value_of(algebra_, seed(0, own_channel));
+    const auto by_term = transposed_for(filter_of(graph, wide, stencil_), term_image,
+                                        {own, spec.channels, spec.scale});
+    const auto term_seed = [&](NodeId, int) { return Derivative{by_term, algebra_.always()}; };
+    pull_back(spec, wide.operands, term_seed, Towards::images);
+    const auto wants = [&](const Argument& each) { return lists(request_.wanted, each.name); };
+    if (std::ranges::any_of(stencil_.arguments, wants))
+      pull_back(spec, {written_out(graph, wide, stencil_)}, seed, Towards::arguments);
+  }
+
+  void pull_back(const ImageSpec& stage, const std::vector<NodeId>& results, const Seed& seed,
+                 Towards towards) {
+    Cells cells;
+    add_results(cells, stage, results, seed);
+    pull_back(cells, towards);
+  }
+
+  void pull_back(const Cells& cells, Towards towards) {
+    const auto counts = [&](const Node& node) {
+      return towards != (node.op == Op::read ? Towards::arguments : Towards::images) &&
+             is_wanted(node);
+    };
     for (const auto& [kind, seeds] : cells) {
       const auto& [scale, channels] = kind;
-      const auto sweep = sweep_back(algebra_, seeds, [&](const Node& n) { return is_wanted(n); });
+      const auto sweep = sweep_back(algebra_, seeds, counts);
       if (!sweep.jump.empty()) jump_ = sweep.jump;
       for (const auto& use : sweep.filters) pass_on(use, {use.derivative, channels, scale});
       for (const auto& [element, value] : sweep.arguments) {
@@ -220,22 +278,19 @@ class AdjointMaker {
     }
   }
 
-  void pass_on(const FilterUse& use, ImageValue derivative) {
-    auto source = shop_.image(use.image);
+  NodeId transposed_for(const Filter& filter, ImageSpec source, const ImageValue& derivative) {
     for (std::size_t axis = 0; axis < 3; ++axis) {
       if (stencil_.is_interior[axis]) source.borders[axis] = {Border::constant, Border::constant};
     }
+    return transposed(shop_, filter, source, host::scaled(extent_of(request_.size), source.scale),
+                      shop_.moved_to(derivative, source.scale));
+  }
+
+  void pass_on(const FilterUse& use, ImageValue derivative) {
+    const auto source = shop_.image(use.image);
     if (use.channel != own_channel || source.channels == 1)
       derivative = shop_.summed_over_channels(derivative);
-    derivative = shop_.moved_to(derivative, source.scale);
-    const bool is_pointwise = use.filter.size() == 1 && use.filter.contains({});
-    const auto stored = is_pointwise ? 0
-                                     : shop_.stored({derivative.node}, derivative.channels,
-                                                    source.scale, borders_of_transpose(source));
-    const auto extent = host::scaled(extent_of(request_.size), source.scale);
-    add_to(use.image, use.channel, transposed(algebra_, use.filter, source, extent, [&](Offset at) {
-             return is_pointwise ? derivative.node : shop_.read(stored, at);
-           }));
+    add_to(use.image, use.channel, transposed_for(use.filter, source, derivative));
   }
 
   void add_to(int image, int channel, NodeId value) {

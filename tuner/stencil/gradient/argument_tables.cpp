@@ -1,5 +1,7 @@
 #include "stencil/gradient/argument_tables.hpp"
 
+#include "stencil/gradient/windows.hpp"
+
 namespace stenciltune::core {
 namespace {
 
@@ -42,7 +44,13 @@ Stencil with_argument_tables(Stencil stencil,
     if (node.op == Op::read && node.integer >= old_inputs) node.integer += std::ssize(arguments);
     return graph.insert(std::move(node));
   };
-  for (auto& stage : stencil.stages) stage.graph = stage.graph.rewritten(rewrite);
+  const auto show_weights = [&](Graph& graph, Node node, NodeId) {
+    return node.window && tables.contains(node.window->argument) ? written_out(graph, node, stencil)
+                                                                 : graph.insert(std::move(node));
+  };
+  for (auto& stage : stencil.stages)
+    stage.graph = stage.graph.rewritten(show_weights).rewritten(rewrite);
+  stencil.unrolled = nullptr;
   stencil.graph = stencil.graph.rewritten(rewrite);
   return stencil;
 }

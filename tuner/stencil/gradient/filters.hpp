@@ -19,16 +19,13 @@ void add_term(const Algebra& algebra, Map& to, const typename Map::key_type& key
     entry->second = {algebra.sum(product_of(algebra, entry->second), product_of(algebra, factors))};
 }
 
-/// From this extent on, no read that far past one edge meets the cells that the other edge shows.
-inline std::int64_t wide_extent_for(int reach) { return 2 * reach + 2; }
+using Weights = std::map<Offset, NodeId>;
 
-/// What `transposed` needs to find past the edges of a filter's result: 0, unless `source` wraps.
+/// Sums that give the filter when each is applied to the one before. No two share an axis.
+std::vector<Weights> factorized(const Algebra& algebra, Filter filter);
+
+/// What a transpose most often needs to find past the edges of a filter's result: 0, unless
+/// `source` wraps.
 std::array<Sides, 3> borders_of_transpose(const ImageSpec& source);
-
-/// The derivative by a cell of `source`, where `read(offset)` gives that by the filter's result.
-/// A cell that a border shows again also gets the weights of the reads that find it there.
-/// It holds for that `extent` of the source, and on an axis that is wide for any wide one.
-NodeId transposed(const Algebra& algebra, const Filter& filter, const ImageSpec& source,
-                  const host::Extent& extent, const std::function<NodeId(Offset)>& read);
 
 }  // namespace stenciltune::core

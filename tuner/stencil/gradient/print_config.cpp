@@ -10,6 +10,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "expr/builtins.hpp"
+#include "stencil/gradient/windows.hpp"
 #include "stencil/lower/splice.hpp"
 #include "stencil/model/language.hpp"
 
@@ -69,6 +70,17 @@ std::string values_text(std::span<const double> values, std::span<const int> sha
   return list_text(items);
 }
 
+bool has_weights(const WideWindow& window) {
+  return window.argument >= 0 || !window.weights.empty();
+}
+
+/// What `correlate` would take for a wide window's term. Null if that is more than a read.
+const Node* image_in(const Graph& graph, const Node& wide) {
+  const auto* term = &graph[wide.operands[0]];
+  if (term->op == Op::to_real) term = &graph[term->operands[0]];
+  return term->op == Op::read && term->offset == Offset{} ? term : nullptr;
+}
+
 class ConfigPrinter {
  public:
   explicit ConfigPrinter(const Stencil& stencil) : stencil_(stencil) {
@@ -79,6 +91,8 @@ class ConfigPrinter {
     for (std::size_t i = 0; i < stencil.readable_images() + stencil.outputs.size(); ++i)
       images_.push_back(free_name(stencil.image(i).name));
     for (const auto& argument : stencil.arguments) arguments_.push_back(free_name(argument.name));
+    run_ = free_name("run");
+    place_ = free_name("i");
     for (const auto& stage : stencil.stages) add(stage.graph);
     add(stencil.graph);
   }
@@ -101,12 +115,17 @@ class ConfigPrinter {
 
  private:
   std::string free_name(std::string name) {
+    std::ranges::replace(name, ' ', '_');  // As in those of wide windows.
     while (!taken_.insert(name).second) name += '_';
     return name;
   }
 
   /// All go into one graph, since a `Let` serves every image that uses it.
-  void add(const Graph& graph) {
+  void add(const Graph& whole) {
+    const auto graph = whole.rewritten([&](Graph& into, Node node, NodeId) {
+      const bool has_no_form = node.window && has_weights(*node.window) && !image_in(into, node);
+      return has_no_form ? written_out(into, node, stencil_) : into.insert(std::move(node));
+    });
     for (const auto id : splice(all_, graph, [&](const Node& read) { return all_.insert(read); }))
       all_.results.push_back(id);
   }
@@ -125,9 +144,10 @@ class ConfigPrinter {
       for (const auto operand : all_[id].operands) ++uses[operand];
     }
     for (NodeId id = 0; id < all_.size(); ++id) {
-      const auto text = text_of(all_[id]);
-      const bool is_named =
-          !all_[id].operands.empty() && (uses[id] > 1 || text.size() > longest_in_line);
+      Texts operands;
+      for (const auto operand : all_[id].operands) operands.push_back(texts_[operand]);
+      const auto text = all_[id].window ? window_text(all_[id]) : text_of(all_[id], operands);
+      const bool is_named = !operands.empty() && (uses[id] > 1 || text.size() > longest_in_line);
       texts_.push_back(is_named ? let(text) : text);
     }
   }
@@ -152,9 +172,62 @@ class ConfigPrinter {
            std::ranges::all_of(node.operands, is_constant);
   }
 
-  std::string text_of(const Node& node) const {
+  std::string image_text(const Node& read) const {
+    return images_[read.integer] +
+           (read.channel == own_channel ? "" : fmt::format("[{}]", read.channel));
+  }
+
+  /// At each `place_` of a `run_`, which lists a first cell and a length.
+  std::string term_text(const Node& node, std::size_t along) const {
     Texts in;
-    for (const auto id : node.operands) in.push_back(texts_[id]);
+    for (const auto id : node.operands) in.push_back(term_text(all_[id], along));
+    if (node.op != Op::read) return text_of(node, in);
+    for (std::size_t axis = 0; std::cmp_less(axis, stencil_.dimensions); ++axis) {
+      in.push_back(fmt::format("{} + {}[{}]{}", node.offset[axis], run_, axis,
+                               axis == along ? " + " + place_ : ""));
+    }
+    return fmt::format("{}({})", image_text(node), join(in, ", "));
+  }
+
+  /// With zeros around them, since `correlate` centres its weights.
+  std::string weights_text(const Node& wide) const {
+    Graph graph;
+    const auto filter = filter_of(graph, wide, stencil_);
+    const auto box = wide.window->box();
+    const std::function<std::string(int, Offset)> text = [&](int axis, Offset cell) {
+      if (axis < 0) {
+        if (!filter.contains(cell)) return std::string("0");
+        const auto& weight = graph[filter.at(cell)[0]];
+        return text_of(weight.op == Op::to_real ? graph[weight.operands[0]] : weight, {});
+      }
+      Texts items;
+      const int length = std::max(-2 * box.low[axis], 2 * box.high[axis] + 1);
+      for (cell[axis] = -length / 2; std::ssize(items) < length; ++cell[axis])
+        items.push_back(text(axis - 1, cell));
+      return list_text(items);
+    };
+    return text(stencil_.dimensions - 1, {});
+  }
+
+  /// In a form that is read as a wide window again.
+  std::string window_text(const Node& wide) const {
+    const auto& window = *wide.window;
+    if (has_weights(window))
+      return fmt::format("correlate({}, {})", image_text(*image_in(all_, wide)),
+                         weights_text(wide));
+    Texts runs;
+    for (const auto& [first, length] : window.runs)
+      runs.push_back(fmt::format("[{}, {}]", fmt::join(first, ", "), length));
+    const auto items =
+        fmt::format("[{0} for {1} in {2} for {3} in range({1}[3])]",
+                    term_text(all_[wide.operands[0]], window.axis), run_, list_text(runs), place_);
+    if (window.fold == Fold::rank) return fmt::format("sorted({})[{}]", items, wide.integer);
+    constexpr std::array folds{"sum", "sum", "min", "max"};
+    return fmt::format("{}({})", folds.at(static_cast<std::size_t>(window.fold)), items);
+  }
+
+  /// `in` are its operands' texts.
+  std::string text_of(const Node& node, Texts in) const {
     if (would_fold(node)) {
       auto& hidden = node.op == Op::shift_right || node.op == Op::select ? in.front() : in.back();
       hidden = fmt::format("({0} if step else {0})", hidden);
@@ -167,8 +240,7 @@ class ConfigPrinter {
         return node.is(Coordinate::channel) ? "channel" : coordinate_names.at(node.integer);
       case Op::argument: return element_text(node.integer, node.offset[0]);
       case Op::read:
-        return fmt::format("{}{}({})", images_[node.integer],
-                           node.channel == own_channel ? "" : fmt::format("[{}]", node.channel),
+        return fmt::format("{}({})", image_text(node),
                            fmt::join(std::span(node.offset).first(stencil_.dimensions), ", "));
       case Op::median:
         if (node.integer == 0) return "median(" + list_text(in) + ")";
@@ -257,6 +329,8 @@ class ConfigPrinter {
   std::set<std::string> taken_;
   Texts images_;
   Texts arguments_;
+  std::string run_;  ///< The names of the loops over a wide window.
+  std::string place_;
   Graph all_;
   Texts texts_;  ///< Of its nodes.
   std::size_t next_result_ = 0;
