@@ -114,6 +114,8 @@ class AdjointMaker {
 
   bool is_wanted(const Node& node) const {
     if (node.op == Op::read) return wanted_images_.contains(static_cast<int>(node.integer));
+    if (node.window && node.window->argument >= 0)
+      return lists(request_.wanted, stencil_.arguments[node.window->argument].name);
     return (node.op == Op::argument || node.op == Op::argument_item) &&
            lists(request_.wanted, stencil_.arguments[node.integer].name);
   }
