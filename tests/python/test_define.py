@@ -49,6 +49,16 @@ def test_types_come_from_the_arrays_and_assignments_keep_their_order(gpu):
         np.testing.assert_array_equal(difference, b - a - np.arange(5))
 
 
+def test_an_image_or_a_channel_with_no_offsets_is_read_at_the_cell():
+    @stenciltune.define(Channels=3)
+    def mixed(a, b):
+        return a * b[1] + sum(image(1, 0) for image in (a, b))
+
+    a, b = np.random.default_rng(0).integers(0, 9, (2, 4, 5, 3), np.int32)
+    expected = a * b[..., 1:2] + (a + b)[:, [1, 2, 3, 4, 4]]
+    np.testing.assert_array_equal(mixed(a, b), expected)
+
+
 def test_its_config_serves_the_command(command, tmp_path):
     file = tmp_path / "edges.json"
     file.write_text(edges.config(np.uint8))
@@ -81,6 +91,11 @@ def shifts_a_float(src):
     return far
 
 
+def calls_numpy(src):
+    near = src(1, 0)
+    return np.sqrt(near)
+
+
 def loops(src):
     total = 0
     for dx in range(3):
@@ -93,6 +108,7 @@ def loops(src):
     [
         (misspelt, "did you mean 'src'"),
         (shifts_a_float, "need integers"),
+        (calls_numpy, "cannot use np.sqrt"),
         (loops, "only assignments"),
     ],
 )

@@ -62,7 +62,7 @@ def run(
             return _without_cells(arrays, layout, out)
         if layout.volumes:
             run_one = functools.partial(run, stream=stream, scratch=scratch)
-            return layout.by_volume(arrays.space, operands, out, run_one)
+            return layout.by_volume(arrays.space, call, operands, out, run_one)
         if out is None:
             out = [make() for make in makers(arrays, call, layout)]
             targets = [_hold(arrays, array, "a new output", handle) for array in out]

@@ -21,8 +21,8 @@ class Layout:
     def __init__(
         self, call: Call, inputs: Sequence[Sequence[int]], out: Sequence[Sequence[int]] = ()
     ) -> None:
-        program = call.program
-        self._call, described = call, program.description
+        self._program = program = call.program
+        described = program.description
         self._dimensions, count = described.dimensions, len(described.inputs)
         self.names = [f"the input '{name}'" for name in described.inputs]
         self.names += [f"the output '{name}'" for name in described.outputs]
@@ -115,7 +115,7 @@ class Layout:
 
     def empty_results(self, full: Callable[[tuple[int, ...], str, float], Any]) -> list[Any]:
         """Of a job with no cells, where `full(extents, type, value)` makes an array."""
-        program = self._call.program
+        program = self._program
         kinds = zip(program.description.outputs.values(), program.reductions, strict=True)
         return [
             full(axes.extents, kind, _NO_TERMS.get(reduction, (0, 0))[kind == "float64"])
@@ -125,6 +125,7 @@ class Layout:
     def by_volume(
         self,
         space: Any,
+        call: Call,
         operands: Sequence[Any],
         out: list[Any] | None,
         run: Callable[[Call, list[Any], list[Any] | None], Sequence[Any]],
@@ -133,7 +134,7 @@ class Layout:
         for name, array, axes in zip(self.names[len(self.inputs) :], out or (), self.outputs):  # noqa: B905
             if tuple(array.shape) != axes.extents:
                 raise BadInputError(f"{name} has shape {array.shape}; expected {axes.extents}")
-        call = self._call._replace(channels=self.channels)
+        call = call._replace(channels=self.channels)
         results = []
         for index in itertools.product(*map(range, self.volumes)):
             pairs = itertools.zip_longest(operands, self.inputs)
@@ -143,6 +144,20 @@ class Layout:
             space.stack(arrays).reshape(axes.extents)
             for arrays, axes in zip(zip(*results, strict=True), self.outputs, strict=True)
         ]
+
+
+def layout_for(call: Call, operands: Sequence[Any]) -> Layout:
+    """It is kept, since making one takes longer than a launch."""
+    shapes = [array.shape for array in operands]
+    key = (Layout, call.steps, call.channels, call.size, *shapes)
+    try:
+        layout: Layout | None = call.program.shortcuts.get(key)
+    except TypeError:  # PyTorch's symbols have no hash.
+        return Layout(call, shapes)
+    if layout is None:
+        layout = Layout(call, shapes)
+        call.program.remember(key, layout)
+    return layout
 
 
 def _scaled(extent: int, scale: float) -> int:

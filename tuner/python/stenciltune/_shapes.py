@@ -3,6 +3,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Literal, get_args
 
 from ._errors import BadInputError
@@ -55,15 +56,15 @@ class Axes:
     def is_whole(self) -> bool:
         return self.image.axes == "xyz"
 
-    @property
+    @cached_property
     def channels(self) -> int:
         return 1 if self.channel_axis is None else int(self.extents[self.channel_axis])
 
-    @property
+    @cached_property
     def cells(self) -> tuple[int, ...]:
         return tuple(n for axis, n in enumerate(self.extents) if axis != self.channel_axis)
 
-    @property
+    @cached_property
     def size(self) -> Extents:
         """With x first, and all axes before y as one."""
         *batch, height, width = (1, 1, *self.cells)

@@ -32,8 +32,13 @@ def _needs_own_function() -> bool:
     return bool(torch._C._are_functorch_transforms_active() or forward_ad._current_level >= 0)
 
 
+def _have_no_memory(tensors: Sequence[Any]) -> bool:
+    """Or are of a subclass, which may hold it in its own way."""
+    return any(type(tensor) not in _PLAIN_TYPES or tensor.is_meta for tensor in tensors)
+
+
 def _is_watched(tensors: Sequence[Any]) -> bool:
-    """Whether PyTorch has to see this call. If not, it can skip the dispatcher."""
+    """Whether PyTorch has to see this call."""
     return bool(
         torch._C._len_torch_dispatch_stack()
         or _needs_own_function()
@@ -69,7 +74,7 @@ def call(
             numbers = program.numbers(arguments) if arguments else {}
             results = shortcut(inputs, given, numbers, current)
             return results[0] if len(results) == 1 else tuple(results)
-    if any(type(tensor) not in _PLAIN_TYPES or tensor.is_meta for tensor in tensors):
+    if _have_no_memory(tensors):
         return _call_operation(program, inputs, options, arguments or {}, outputs, stream)
     result = _eager.call_any(program, inputs, options, arguments, out, stream, scratch)
     if key not in program.shortcuts:
@@ -150,7 +155,10 @@ def _call_from(
 
 
 def _compute(operands: list[torch.Tensor], *fields: Any) -> list[torch.Tensor]:
-    call = _call_from(*fields)
+    return _run(_call_from(*fields), operands)
+
+
+def _run(call: Call, operands: Sequence[torch.Tensor]) -> list[torch.Tensor]:
     key = (call[1:5], call.arrays, *map(_signature, operands))
     if shortcut := call.program.shortcuts.get(key):
         return list(shortcut(operands, (), dict(call.numbers), _stream_of(operands[0])))
@@ -230,6 +238,18 @@ class _Function(torch.autograd.Function):
         return None, *_gradients(ctx, seeds, ctx.needs_input_grad[1:])
 
 
+class _Recorded(torch.autograd.Function):
+    """For autograd alone, in a fraction of the time that the operation takes to get there."""
+
+    @staticmethod
+    def forward(ctx: Any, call: Call, *operands: Any) -> Any:
+        results = _run(call, operands)
+        _save(ctx, call, operands, results)
+        return tuple(results)
+
+    backward = staticmethod(_Function.backward)
+
+
 class _Operation:
     """The framework for `_transforms`, below any of `torch.func`'s gradients."""
 
@@ -253,7 +273,9 @@ class _PyTorch(_Operation):
     def run(self, call: Call, operands: Sequence[Any]) -> Sequence[Any]:
         if _needs_own_function():  # The lambda keeps PyTorch from looking into the tuple.
             return tuple(_Function.apply(lambda: call, *operands))
-        return super().run(call, operands)
+        if torch._C._len_torch_dispatch_stack() or torch._C._is_tracing() or _have_no_memory(operands):
+            return super().run(call, operands)
+        return _Recorded.apply(call, *operands) if _is_watched(operands) else _run(call, operands)
 
 
 _PYTORCH = _PyTorch()

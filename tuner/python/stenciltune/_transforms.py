@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol
 
-from ._layout import Layout
+from ._layout import Layout, layout_for
 from ._program import Call, Options, Program, to_call
 from ._values import is_float, wrong_argument
 
@@ -43,12 +43,12 @@ def to_traced_call(
 
 
 def run_traced(framework: Framework, call: Call, operands: Sequence[Any]) -> Sequence[Any]:
-    layout = Layout(call, [array.shape for array in operands])
+    layout = layout_for(call, operands)
     layout.warn_if_ambiguous()
     if layout.is_empty or not layout.volumes:
         return framework.run(call, operands)
     return layout.by_volume(
-        framework.space, operands, None, lambda one, own, _: framework.run(one, own)
+        framework.space, call, operands, None, lambda one, own, _: framework.run(one, own)
     )
 
 
@@ -93,7 +93,7 @@ class Gradient:
         seeds: Sequence[Any],
     ) -> None:
         self._framework, self._space, self._program = framework, framework.space, call.program
-        self._layout = layout = Layout(call, [array.shape for array in operands])
+        self._layout = layout = layout_for(call, operands)
         self._call = call._replace(channels=layout.channels, size=layout.size)
         self._operands, self._results = operands, results
         kinds = call.program.description.outputs.values()

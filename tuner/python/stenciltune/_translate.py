@@ -86,6 +86,13 @@ class Translation:
 
     def _resolved(self, value: ast.expr) -> ast.expr:
         result: ast.expr = _Resolver(self._name_for, self._outside).visit(copy.deepcopy(value))
+        for node in ast.walk(result):
+            if isinstance(node, ast.Attribute):
+                self._refuse(
+                    node,
+                    f"a stencil cannot use {ast.unparse(node)}; call the language's functions "
+                    "by their bare names, and give outside data a name of its own",
+                )
         return result
 
     def _name_for(self, node: ast.Name) -> str:
@@ -112,7 +119,7 @@ class Translation:
         for section, name, value in named:
             items = self.sections[section]
             self._lines[f"{section}[{len(items)}]"] = value.lineno
-            expression = _AtOwnCell(stages).visit(value)
+            expression = _AtOwnCell({*stages, *self.inputs}).visit(value)
             items.append({"Name": name, "Expression": ast.unparse(expression)})
 
 
@@ -157,18 +164,37 @@ class _Resolver(ast.NodeTransformer):
 
 
 class _AtOwnCell(_Resolver):
-    """A stage that is used as a plain value is read at the cell that is being computed."""
+    """An image that is used as a plain value is read at the cell that is being computed."""
 
-    def __init__(self, stages: set[str]) -> None:
+    def __init__(self, images: set[str]) -> None:
         super().__init__(lambda node: node.id, {})
-        self._stages = stages
-        self._images: list[ast.expr] = []
+        self._images = images
+        self._read_in_full: list[ast.expr] = []
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
-        self._images.append(_image_of(node))
+        self._read_in_full.append(_image_of(node))
         return self.generic_visit(node)
 
+    def visit_ListComp(self, node: ast.ListComp | ast.GeneratorExp) -> ast.AST:
+        for loop in node.generators:
+            if ast.unparse(loop.target) in _images_in(node):
+                self._read_in_full += getattr(loop.iter, "elts", [])
+        return super().visit_ListComp(node)
+
+    visit_GeneratorExp = visit_ListComp
+
+    def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
+        if not self._is_plain(node.value):
+            return self.generic_visit(node)
+        return _at_own_cell(ast.Subscript(node.value, self.visit(node.slice)))
+
     def visit_Name(self, node: ast.Name) -> ast.expr:
-        if node.id not in self._stages or node.id in self._loop_names or node in self._images:
-            return node
-        return ast.Call(node, [ast.Constant(0), ast.Constant(0)], [])
+        return _at_own_cell(node) if self._is_plain(node) else node
+
+    def _is_plain(self, node: ast.expr) -> bool:
+        is_image = isinstance(node, ast.Name) and node.id in self._images - {*self._loop_names}
+        return is_image and node not in self._read_in_full
+
+
+def _at_own_cell(image: ast.expr) -> ast.expr:
+    return ast.Call(image, [ast.Constant(0), ast.Constant(0)], [])
