@@ -20,8 +20,7 @@ conv3 = stenciltune.stencil("conv3")
 
 @pytest.fixture(autouse=True)
 def in_32_bits():
-    with jax.enable_x64(False):
-        yield
+    jax.config.update("jax_enable_x64", False)
 
 
 def rand(*shape):
@@ -92,9 +91,9 @@ def test_the_gradient_of_a_random_program_agrees_with_differences(seed):
         results = stencil(*inputs, arguments=arguments, steps=program.steps)
         return jnp.concatenate([each.ravel() for each in jax.tree.leaves(results)])
 
-    with jax.enable_x64(True):
-        given = jax.tree.map(jnp.asarray, (program.inputs, program.arguments))
-        check_grads(jax.jit(run), given, order=1, modes=["rev"], eps=1e-6)
+    jax.config.update("jax_enable_x64", True)
+    given = jax.tree.map(jnp.asarray, (program.inputs, program.arguments))
+    check_grads(jax.jit(run), given, order=1, modes=["rev"], eps=1e-6)
 
 
 def test_reductions_have_32_bits_unless_jax_has_64():

@@ -58,6 +58,24 @@ def test_gradients_equal_those_of_pytorchs_convolution():
     torch.testing.assert_close(found, torch.autograd.grad((convolved(x, w) * seed).sum(), (x, w)))
 
 
+@pytest.mark.parametrize(
+    ("border", "mode"), [("reflect101", "reflect"), ("constant", "constant"), ("wrap", "circular")]
+)
+def test_the_taps_of_a_wide_blur_are_learnt(border, mode):
+    taps = [{"Name": "w", "Type": "double", "Value": [0.0] * 19}]
+    blur = filter_of("separable(src, w, w)", "double", Border=border, Arguments=taps)
+    x, w = (rand(*n, dtype=torch.double, requires_grad=True) for n in [(2, 1, 23, 40), (19,)])
+    padded = torch.nn.functional.pad(x, (9, 9, 9, 9), mode)
+    results = blur(x, arguments={"w": w}), torch.conv2d(padded, w.outer(w)[None, None])
+    torch.testing.assert_close(*(torch.autograd.grad(y.square().sum(), (x, w)) for y in results))
+
+
+def test_a_wide_maximum_has_the_gradient_of_max_pool():
+    x, seed = rand(1, 1, 20, 24, requires_grad=True), rand(20, 24)
+    results = filter_of("max(window(src, 13, 3))")(x), torch.max_pool2d(x, (3, 13), 1, (1, 6))
+    torch.testing.assert_close(*(torch.autograd.grad((y * seed).sum(), x) for y in results))
+
+
 @pytest.mark.parametrize("seed", range(int(os.environ.get("STENCILTUNE_CASES", 100))))
 def test_gradcheck_passes_on_a_random_program(seed):
     program = RandomProgram(seed)

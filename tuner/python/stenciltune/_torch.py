@@ -273,7 +273,11 @@ class _PyTorch(_Operation):
     def run(self, call: Call, operands: Sequence[Any]) -> Sequence[Any]:
         if _needs_own_function():  # The lambda keeps PyTorch from looking into the tuple.
             return tuple(_Function.apply(lambda: call, *operands))
-        if torch._C._len_torch_dispatch_stack() or torch._C._is_tracing() or _have_no_memory(operands):
+        if (
+            torch._C._len_torch_dispatch_stack()
+            or torch._C._is_tracing()
+            or _have_no_memory(operands)
+        ):
             return super().run(call, operands)
         return _Recorded.apply(call, *operands) if _is_watched(operands) else _run(call, operands)
 
