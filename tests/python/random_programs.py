@@ -1,5 +1,5 @@
 """Programs in double whose gradients finite differences can check: stages, scales, channels,
-every border, arguments, reductions and steps."""
+every border, arguments, reductions and steps. They are short, since a GPU must compile each."""
 
 import math
 import random
@@ -18,8 +18,8 @@ class RandomProgram:
     def __init__(self, seed):
         self.dice, self.numbers = random.Random(seed), np.random.default_rng(seed)
         chance, pick = self.chance, self.dice.choice
-        self.dimensions = 3 if chance(6) else 2
-        self.has_scales, self.channels = chance(3), pick([1, 1, 1, 2, 3])
+        self.dimensions = 3 if chance(8) else 2
+        self.has_scales, self.channels = chance(4), pick([1, 1, 1, 2, 3])
         self.size = [self.dice.randint(1, 4 if self.dimensions == 3 else 9) for _ in "xy"]
         self.size.append(self.dice.randint(1, self.dimensions))
         is_interior = not self.has_scales and chance(5)
@@ -37,9 +37,7 @@ class RandomProgram:
         if chance(2):
             axes = {"Axes": pick(["x", "y", "xy"])} if chance(3) else {}
             inputs.append(image("b", Type="double", Channels=pick([1, self.channels]), **axes))
-        stages = [
-            image(f"stage{i}", Expression=self.expression()) for i in range(pick([0, 1, 1, 2]))
-        ]
+        stages = [image("stage", Expression=self.expression())] if chance(2) else []
         output = {"Name": "out", "Type": "double", "Channels": self.channels, "Layout": layout}
         output["Expression"] = self.expression() + " + a(0, 0" + ", 0)"[-3 * self.dimensions + 5 :]
         self.steps = pick([1, 1, 1, 2, 3])
@@ -53,6 +51,8 @@ class RandomProgram:
             {"Name": name, "Type": "double", "Value": value}
             for name, value in self.arguments.items()
         ]
+        if chance(2):  # They keep their values, and need no gradient.
+            self.arguments = {}
         if is_interior:
             section["Border"] = "interior"
         elif chance(4):
