@@ -82,6 +82,7 @@ void run_by_reference(core::Stencil stencil, const core::BoundImages& images, Vi
   stencil.first_step = images.first_step();
   std::vector<core::Pixels> sources;
   std::vector<core::Pixels> results;
+  results.reserve(outputs.size());
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     sources.emplace_back(bytes_of(inputs[i]));
     if (stencil.inputs[i].is_table()) stencil.inputs[i].table_length = inputs[i].size.width;

@@ -15,7 +15,7 @@ include(${nanobind_folder}/cmake/nanobind-config.cmake)
 # With nanobind's backend in a package of its own, one module serves every Python from 3.10 on.
 file(GLOB binding_sources CONFIGURE_DEPENDS *.cpp)
 nanobind_add_module(stenciltune_python NOMINSIZE NB_SUPPRESS_WARNINGS
-                    BACKEND_MODULE nanobind_backend ${binding_sources})
+                    BACKEND_MODULE nanobind_backend BACKEND_PYPI nanobind_backend ${binding_sources})
 target_include_directories(stenciltune_python PRIVATE ..)
 target_include_directories(stenciltune_python SYSTEM PRIVATE ${jaxlib_folder}/include)
 target_link_libraries(stenciltune_python PRIVATE stenciltune::stenciltune)

@@ -81,6 +81,7 @@ Numbers any_numbers(Dice& dice, const ImageSpec& image, const Size& size) {
 std::vector<Pixels> results_of(const Stencil& stencil, const Size& size,
                                const std::vector<Pixels>& inputs, int steps = 1) {
   std::vector<Pixels> outputs;
+  outputs.reserve(stencil.outputs.size());
   for (const auto& output : stencil.outputs)
     outputs.emplace_back(output.stored_bytes(size, steps), 0);
   run_reference(stencil, size, steps, inputs, outputs);

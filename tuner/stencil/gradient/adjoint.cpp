@@ -219,7 +219,7 @@ class AdjointMaker {
     };
     const auto results = shop_.copied(stage.graph);
     if (window_of(stage) == nullptr) return pull_back(spec, results, seed, Towards::all);
-    pull_back_window(spec, algebra_.graph()[results[0]], seed);
+    pull_back_window(spec, results[0], seed);
   }
 
   /// Null unless the term reads only its own cell, through the same borders in each image.
@@ -233,8 +233,9 @@ class AdjointMaker {
     return source;
   }
 
-  void pull_back_window(const ImageSpec& spec, const Node wide, const Seed& seed) {
+  void pull_back_window(const ImageSpec& spec, NodeId id, const Seed& seed) {
     auto& graph = algebra_.graph();
+    const auto wide = graph[id];
     const auto* const source = only_source_of(wide.operands[0]);
     if (wide.window->fold != Fold::weighted || source == nullptr) {
       if (wide.window->cell_count() > most_separate_cells) {
