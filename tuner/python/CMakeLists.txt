@@ -22,4 +22,4 @@ target_link_libraries(stenciltune_python PRIVATE stenciltune::stenciltune)
 set_target_properties(stenciltune_python PROPERTIES OUTPUT_NAME _native SUFFIX .abi3.so
                       INSTALL_RPATH $ORIGIN/${CMAKE_INSTALL_LIBDIR})
 stenciltune_unite(stenciltune_python)
-install(TARGETS stenciltune_python DESTINATION . COMPONENT python)
+install(TARGETS stenciltune_python DESTINATION . COMPONENT python EXCLUDE_FROM_ALL)
