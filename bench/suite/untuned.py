@@ -52,7 +52,7 @@ def first_call_seconds(name: str, folder: Path) -> float:
 def tune(name: str, folder: Path, options: argparse.Namespace) -> Result:
     config = folder / f"{name}.json"
     config.write_text(json.dumps(UNSEEN[name]), encoding="utf-8")
-    words = [
+    words: list[str | Path] = [
         "tune",
         config,
         "--budget",
