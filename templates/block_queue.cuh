@@ -165,9 +165,21 @@ struct BlockQueue {
     end_batch_of_copies();
   }
 
+  /// Nothing is copied for the cells past the image's end, and their sums must not overflow.
+  static ST_FUNCTION void clear() {
+    const uint32 zeros[4] = {};
+    ST_ROLLED
+    for (char* to = tile(0) + 16 * (threadIdx.y * warp_size + threadIdx.x); to < tile(depth + 1);
+         to += 16 * Part<0>::threads) {
+      store_words<16, Memory::shared>(to, zeros);
+    }
+    __syncthreads();
+  }
+
   ST_FUNCTION void start(Position at) {
     for_each_index<count>(
         [&](auto input) { parts.template at<decltype(input)::value>().aim(launch, at); });
+    if (parts.template at<0>().inside < Part<0>::width) clear();
     ST_ROLLED
     for (int i = 0; i < depth; ++i) queue(i, at.along + i * Policy::along);
   }
