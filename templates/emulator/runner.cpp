@@ -56,6 +56,8 @@ enum class Wait { nothing, shuffle, barrier, finished };
 
 struct Fibre {
   ucontext_t context;
+  void* place[5];  // Where it stopped.
+  bool is_new;
   Wait waits_for;
   unsigned offered;  // To a shuffle.
   unsigned exchanged;
@@ -65,9 +67,25 @@ std::vector<Memory> buffers;
 Memory shared;
 void (*kernel)(void**);
 std::vector<void*> arguments;
-std::vector<Fibre> fibres;
-ucontext_t scheduler;
+Fibre fibres[max_threads];
+Fibre scheduler;
+bool is_on_fibres;
 unsigned current;
+
+#ifdef __x86_64__
+[[gnu::noinline, gnu::no_sanitize_address]] void resume(Fibre& fibre) {
+  if (!fibre.is_new) __builtin_longjmp(fibre.place, 1);
+  fibre.is_new = false;
+  setcontext(&fibre.context);
+}
+
+/// Many times faster than swapcontext, which makes a system call.
+[[gnu::noinline, gnu::no_sanitize_address]] void hand_over(Fibre& from, Fibre& to) {
+  if (__builtin_setjmp(from.place) == 0) resume(to);
+}
+#else
+void hand_over(Fibre& from, Fibre& to) { swapcontext(&from.context, &to.context); }
+#endif
 
 void check_access(const char* address, int bytes, bool is_shared) {
   if (reinterpret_cast<std::uintptr_t>(address) % bytes != 0) fault("a misaligned access");
@@ -88,9 +106,9 @@ void enter_thread(unsigned index) {
 }
 
 void wait_for(Wait what) {
-  if (fibres.empty()) fault("a barrier or shuffle in a kernel that declared none");
+  if (!is_on_fibres) fault("a barrier or shuffle in a kernel that declared none");
   fibres[current].waits_for = what;
-  swapcontext(&fibres[current].context, &scheduler);
+  hand_over(fibres[current], scheduler);
 }
 
 /// Runs a warp's lanes until each is at a barrier or has finished. True if any is at a barrier.
@@ -101,7 +119,7 @@ bool run_warp(unsigned first, unsigned end) {
     for (unsigned index = first; index < end; ++index) {
       if (fibres[index].waits_for == Wait::finished) continue;
       enter_thread(index);
-      swapcontext(&scheduler, &fibres[index].context);
+      hand_over(scheduler, fibres[index]);
       shuffling += fibres[index].waits_for == Wait::shuffle ? 1 : 0;
       any_at_barrier = any_at_barrier || fibres[index].waits_for == Wait::barrier;
     }
@@ -112,26 +130,29 @@ bool run_warp(unsigned first, unsigned end) {
   }
 }
 
-void run_block_on_fibres(unsigned threads) {
-  static auto* const stacks =
-      static_cast<char*>(mmap(nullptr, max_threads * stack_bytes, PROT_READ | PROT_WRITE,
-                              MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
-  fibres.resize(threads);
-  for (unsigned index = 0; index < threads; ++index) {
-    auto& context = fibres[index].context;
-    fibres[index].waits_for = Wait::nothing;
-    getcontext(&context);
-    context.uc_stack = {stacks + index * stack_bytes, 0, stack_bytes};
-    context.uc_link = &scheduler;
-    makecontext(
-        &context,
-        [] {
+/// It serves one thread of every block.
+void make_fibre(Fibre& fibre) {
+  getcontext(&fibre.context);
+  fibre.context.uc_stack = {mmap(nullptr, stack_bytes, PROT_READ | PROT_WRITE,
+                                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0),
+                            0, stack_bytes};
+  makecontext(
+      &fibre.context,
+      [] {
+        while (true) {
           kernel(arguments.data());
-          fibres[current].waits_for = Wait::finished;
-        },
-        0);
-    context.uc_stack.ss_size = 0;  // Or the address sanitizer would clear it all at each switch.
-  }
+          wait_for(Wait::finished);
+        }
+      },
+      0);
+  fibre.context.uc_stack.ss_size = 0;  // Or the address sanitizer would clear it at each switch.
+  fibre.is_new = true;
+}
+
+void run_block_on_fibres(unsigned threads) {
+  static unsigned made = 0;
+  for (; made < threads; ++made) make_fibre(fibres[made]);
+  for (unsigned index = 0; index < threads; ++index) fibres[index].waits_for = Wait::nothing;
   for (bool at_barrier = true; at_barrier;) {
     at_barrier = false;
     for (unsigned first = 0; first < threads; first += warp_size) {
@@ -141,14 +162,15 @@ void run_block_on_fibres(unsigned threads) {
   }
 }
 
-void run_grid(bool synchronizes) {
+void run_grid() {
   const unsigned threads = blockDim.x * blockDim.y * blockDim.z;
+  if (threads > max_threads) fault("too many threads in a block");
   for (blockIdx.z = 0; blockIdx.z < gridDim.z; ++blockIdx.z) {
     for (blockIdx.y = 0; blockIdx.y < gridDim.y; ++blockIdx.y) {
       for (blockIdx.x = 0; blockIdx.x < gridDim.x; ++blockIdx.x) {
         std::memset(shared.data, 0xd7, shared.bytes);
-        if (synchronizes) run_block_on_fibres(threads);
-        for (unsigned index = 0; !synchronizes && index < threads; ++index) {
+        if (is_on_fibres) run_block_on_fibres(threads);
+        for (unsigned index = 0; !is_on_fibres && index < threads; ++index) {
           enter_thread(index);
           kernel(arguments.data());
         }
@@ -178,8 +200,7 @@ Memory read_bytes() {
 
 void run_launch(const std::vector<void*>& kernels) {
   kernel = reinterpret_cast<void (*)(void**)>(kernels[read_number()]);
-  const bool synchronizes = read_number() != 0;
-  fibres.clear();
+  is_on_fibres = read_number() != 0;
   gridDim = read_index();
   blockDim = read_index();
   shared = allocate(read_number());
@@ -192,7 +213,7 @@ void run_launch(const std::vector<void*>& kernels) {
     }
     argument = bytes;
   }
-  run_grid(synchronizes);
+  run_grid();
   for (auto* argument : arguments) std::free(argument);
   std::free(shared.data);
 }
@@ -215,7 +236,7 @@ void emulator::store(char* to, const void* from, int bytes, bool is_shared) {
 char* emulator::shared_memory() { return shared.data; }
 
 unsigned emulator::from_lane(unsigned word, int distance) {
-  if (!fibres.empty()) fibres[current].offered = word;
+  if (is_on_fibres) fibres[current].offered = word;
   wait_for(Wait::shuffle);
   return current % warp_size + distance < warp_size ? fibres[current + distance].exchanged : word;
 }
