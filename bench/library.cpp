@@ -44,7 +44,7 @@ void fill_database(const Path& file) {
   const auto gpu = assumed_gpu();
   JobRecord record{problem.identity(), gpu.name, {frame}};
   record.architecture = gpu.architecture;
-  std::vector<Trial> trials(500, {problem.starting_points(gpu, {frame}).front()});
+  std::vector<Trial> trials(500, {problem.first_pick(gpu, {frame})});
   for (int i = 0; i < std::ssize(trials); ++i) {
     trials[i].configuration["strip_length"] = i;
     trials[i].timing.time_ms = 1 + i;

@@ -47,8 +47,8 @@ class Emitted {
   Emitted(const Config& config, const Overrides& overrides, const Configuration& settings,
           const Job& job)
       : problem(config, overrides),
-        configuration(problem.with_settings(problem.starting_points(assumed_gpu(), job).front(),
-                                            settings, assumed_gpu(), job)),
+        configuration(problem.with_settings(problem.first_pick(assumed_gpu(), job), settings,
+                                            assumed_gpu(), job)),
         source(emit_source(problem, configuration, job, "emitted")) {}
 
   void build(const std::string& appended, const std::string& option) {

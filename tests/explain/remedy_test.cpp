@@ -12,7 +12,7 @@ std::string suggestion(const Config& config, const Configuration& settings,
                        const Configuration& ideal, const Overrides& overrides = {}) {
   const StencilProblem problem(config, overrides);
   const Subject subject{problem, problem.job({4096, 4096}), assumed_gpu()};
-  const auto start = problem.starting_points(subject.gpu, subject.job).front();
+  const auto start = problem.first_pick(subject.gpu, subject.job);
   return to_string(usable_remedy(subject,
                                  problem.with_settings(start, settings, subject.gpu, subject.job),
                                  {Limit::latency, 1, "", {ideal}}));

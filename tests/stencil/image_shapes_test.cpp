@@ -18,7 +18,7 @@ Config lopsided(const std::string& type = "uint8") {
 Configuration with(const Problem& problem, const Job& job, std::string_view settings) {
   Configuration wanted;
   for (const auto& setting : split(settings, ' ')) parse_setting(setting, wanted);
-  const auto likeliest = problem.starting_points(assumed_gpu(), job).front();
+  const auto likeliest = problem.first_pick(assumed_gpu(), job);
   return problem.with_settings(likeliest, wanted, assumed_gpu(), job);
 }
 

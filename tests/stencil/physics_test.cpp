@@ -26,7 +26,7 @@ std::vector<Values> solved(const StencilProblem& problem, const Size& size, int 
     for (std::size_t at = 0; at < inputs[i].size(); ++at)
       store_element(buffers[i].type, inputs[i][at], &buffers[i].contents[at * bytes]);
   }
-  const auto untuned = problem.starting_points(assumed_gpu(), problem.job({512, 512, 512})).front();
+  const auto untuned = problem.first_pick(assumed_gpu(), problem.job({512, 512, 512}));
   EXPECT_EQ(emulator.run(problem.program(untuned, job), buffers).reason, "");
   std::vector<Values> outputs;
   for (const auto& buffer : buffers) {

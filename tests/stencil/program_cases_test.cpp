@@ -91,7 +91,7 @@ TEST(ProgramCases, OnTheReferenceAndTheEmulator) {
   parallel_for(cases.size(), [&](std::size_t i) {
     const auto& tested = cases[i];
     tested.expect_stated_results();
-    const auto configuration = tested.problem.starting_points(assumed_gpu(), tested.job).front();
+    const auto configuration = tested.problem.first_pick(assumed_gpu(), tested.job);
     EXPECT_EQ(Emulator({})
                   .validate(tested.problem.program(configuration, tested.job), tested.workload)
                   .reason,

@@ -212,7 +212,7 @@ TEST(Values, OnTheEmulator) {
   parallel_for(cases.size(), [&](std::size_t i) {
     const StencilProblem problem(cases[i].config);
     const auto job = problem.job(cases[i].size);
-    const auto program = problem.program(problem.starting_points(assumed_gpu(), job).front(), job);
+    const auto program = problem.program(problem.first_pick(assumed_gpu(), job), job);
     EXPECT_EQ(Emulator({}).validate(program, workload_of(cases[i], problem)).reason, "");
   });
 }

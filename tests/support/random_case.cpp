@@ -189,14 +189,15 @@ RandomCase random_case(std::uint64_t seed) {
       const Job job{{1920, 1080},
                     problem->stencil().has_feeds() ? dice.between(1, 9) : 1,
                     dice.chance(3) ? 1 << dice.between(0, 3) : full_alignment};
-      const auto schedule =
-          is_default ? problem->schedule(problem->starting_points(assumed_gpu(), job).front(), job)
-                     : schedule_at_random(dice, pipeline, job);
+      const auto schedule = is_default
+                                ? problem->schedule(problem->first_pick(assumed_gpu(), job), job)
+                                : schedule_at_random(dice, pipeline, job);
       if (!obstacle_to(schedule, assumed_gpu()).empty() || operations_of(schedule) > max_operations)
         continue;
       if (fuses_steps_in_3d && schedule.front().policy.fused_steps == 1) continue;
       if (shares_queue && schedule.back().policy.share_queue == 0) continue;
       const auto configuration = to_configuration(pipeline, schedule, job);
+      if (fuses_steps_in_3d && problem->compile_seconds(configuration, job) > 1.5) continue;
       return {fmt::format("seed {}: {}\n{}", seed, text, to_string(configuration)), problem,
               configuration, schedule,
               has_windows ? random_jobs_for_windows(dice, problem->stencil(), job.alignment)
@@ -210,8 +211,7 @@ std::string fault_in_forms(const RandomCase& tested, std::uint64_t seed) {
   if (problem.schedule(tested.configuration, tested.jobs[0]) != tested.schedule)
     return "the configuration gives another schedule than it was made from\n" + tested.description;
   for (const auto& configuration :
-       {tested.configuration,
-        problem.starting_points(assumed_gpu(), problem.job({1920, 1080})).front(),
+       {tested.configuration, problem.first_pick(assumed_gpu(), problem.job({1920, 1080})),
         problem.plain_configuration()}) {
     const auto verdict =
         check_schedule(problem.pipeline(), problem.schedule(configuration, tested.jobs[0]), seed);

@@ -81,7 +81,7 @@ TEST(BrokenKernels, TheOneThatMustBeRefusedReallyNeedsTooManyRegisters) {
 TEST(BrokenKernels, CannotHideBehindValuesThatDecay) {
   const DecayingProblem problem;
   const auto job = problem.shortened(problem.job({64, 8}));
-  const auto candidate = problem.starting_points(assumed_gpu(), job).front();
+  const auto candidate = problem.first_pick(assumed_gpu(), job);
   Emulator emulator({});
   ASSERT_TRUE(
       emulator.validate(problem.program(candidate, job), problem.workload(job)).is_correct());

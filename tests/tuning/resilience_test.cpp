@@ -126,7 +126,7 @@ TEST_F(Resilience, ALeaderThatIsWrongOnASecondRunDoesNotWin) {
 TEST_F(Resilience, AWinnerMustBeRightWithTheKernelThatServesUnalignedRows) {
   const StencilProblem problem(filter_config("uint8", "uint8", "src(1, 0)"));
   const auto job = problem.job({4096, 4096});
-  const auto block = block_of({problem.starting_points(assumed_gpu(), job).front()});
+  const auto block = block_of({problem.first_pick(assumed_gpu(), job)});
   const FakeGpu gpu({block + "=wrong-unaligned"});
   Session session({worker_command("")});
   Store store(database_, Access::write);

@@ -45,7 +45,7 @@ Validated choose_candidates(const Problem& problem, const Gpu& gpu, const Valida
                        problem.job(given.size ? parse_size(*given.size) : problem.sizes().front())),
                    {},
                    problem.identity().validation};
-  const auto likeliest = problem.starting_points(gpu, chosen.job).front();
+  const auto likeliest = problem.first_pick(gpu, chosen.job);
   if (!given.settings.empty()) {
     chosen.trials = {
         {problem.with_settings(likeliest, parse_settings(given.settings), gpu, chosen.job)}};

@@ -84,6 +84,10 @@ class Problem {
   virtual Space space(const Gpu& gpu, const Job& job) const = 0;
   /// Sound configurations, the most promising first. There is at least one.
   virtual std::vector<Configuration> starting_points(const Gpu& gpu, const Job& job) const = 0;
+  /// The first of those, which a job runs until it is tuned.
+  virtual Configuration first_pick(const Gpu& gpu, const Job& job) const {
+    return starting_points(gpu, job).front();
+  }
   /// The untuned kernel, which speed-ups are measured against.
   virtual Configuration plain_configuration() const = 0;
   /// Whether a configuration that won another job may stand in for this one, once `fitted`.

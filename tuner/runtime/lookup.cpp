@@ -90,7 +90,7 @@ std::optional<Match> best_usable(std::vector<KnownWinner> winners, const Problem
 Match look_up(std::vector<KnownWinner> winners, const Problem& problem, const Gpu& gpu,
               const Job& job, Cache cache) {
   if (auto match = best_usable(std::move(winners), problem, gpu, job, cache)) return *match;
-  return {problem.starting_points(gpu, job).front()};
+  return {problem.first_pick(gpu, job)};
 }
 
 }  // namespace stenciltune::core

@@ -109,6 +109,11 @@ std::vector<Configuration> StencilProblem::starting_points(const Gpu& gpu, const
   return inside.empty() ? points : inside;
 }
 
+Configuration StencilProblem::first_pick(const Gpu& gpu, const Job& job) const {
+  if (config_.root().find("ConfigurationSpace")) return Problem::first_pick(gpu, job);
+  return to_configuration(*pipeline_, starting_schedules(*pipeline_, gpu, job, 1).front(), job);
+}
+
 Configuration StencilProblem::plain_configuration() const {
   auto policy = plain_policy;
   policy.whole_windows = pipeline_->tries_unrolled() ? 0 : 1;
@@ -149,7 +154,7 @@ Configuration StencilProblem::fitted(const Configuration& configuration, const G
   auto kernels =
       schedule_for(*pipeline_, keeping_accesses_wide(to_wishes(configuration), job), job);
   if (!obstacle_to(kernels, gpu).empty())
-    kernels = starting_schedules(*pipeline_, gpu, job).front();
+    kernels = starting_schedules(*pipeline_, gpu, job, 1).front();
   return to_configuration(*pipeline_, kernels, job);
 }
 

@@ -31,6 +31,7 @@ class StencilProblem : public Problem {
 
   Space space(const Gpu& gpu, const Job& job) const override;
   std::vector<Configuration> starting_points(const Gpu& gpu, const Job& job) const override;
+  Configuration first_pick(const Gpu& gpu, const Job& job) const override;
   Configuration plain_configuration() const override;
   bool can_borrow(const Configuration& configuration, const Gpu& gpu,
                   const Job& job) const override;

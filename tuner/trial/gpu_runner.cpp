@@ -47,7 +47,7 @@ void GpuRunner::try_default_configuration() {
   const auto validation = problem_.identity().validation;
   const bool is_reference = validation == Validation::default_configuration;
   if (!is_reference) timeout_seconds_ = unproven_timeout_seconds;
-  const auto candidate = prepare(problem_.starting_points(session_.gpu(), job_).front(), job_);
+  const auto candidate = prepare(problem_.first_pick(session_.gpu(), job_), job_);
   const auto trial = try_out(candidate);
   if (!trial.verdict.is_correct()) {
     const auto failure = fmt::format("the default configuration ({}) fails: {}",

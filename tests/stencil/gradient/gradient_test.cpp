@@ -252,7 +252,7 @@ TEST(Gradient, RandomAdjointsLowerToFormsThatGiveTheReferencesBits) {
     for (const auto& program : programs) {
       const StencilProblem problem(parse_config(print_config(program, "adjoint"), "adjoint.json"));
       const auto job = problem.job({1920, 1080});
-      const auto untuned = problem.schedule(problem.starting_points(assumed_gpu(), job).at(0), job);
+      const auto untuned = problem.schedule(problem.first_pick(assumed_gpu(), job), job);
       EXPECT_EQ(check_schedule(problem.pipeline(), untuned, seed).reason, "");
     }
   }

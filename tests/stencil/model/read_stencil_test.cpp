@@ -184,7 +184,7 @@ TEST(StencilConfig, NoneOfItsTextReachesTheKernel) {
   const auto source_of = [](const Config& config) {
     const StencilProblem problem(config);
     const auto job = problem.job({64, 64});
-    return problem.program(problem.starting_points(assumed_gpu(), job).front(), job).sources[0];
+    return problem.program(problem.first_pick(assumed_gpu(), job), job).sources[0];
   };
   const auto source = source_of(clean_config);
   EXPECT_EQ(source_of(changed("src", "__syncthreads")), source);

@@ -61,7 +61,7 @@ TEST(WideWindows, ReachTheStatedLimits) {
         "if i * i + j * j <= 127**2)"}) {
     const StencilProblem problem(filter_config("uint16", "float", expression));
     const auto job = problem.job({512, 512, 512});
-    const auto schedule = problem.schedule(problem.starting_points(assumed_gpu(), job)[0], job);
+    const auto schedule = problem.schedule(problem.first_pick(assumed_gpu(), job), job);
     EXPECT_NE(method_of(*schedule[0].group, schedule[0].policy), WideMethod::plain) << expression;
   }
 }
@@ -98,9 +98,8 @@ TEST(WideWindows, AConfigurationThatDoesNotNameThemStaysUnrolled) {
   const auto schedule = problem.schedule(problem.fitted(stored, assumed_gpu(), job), job);
   EXPECT_EQ(schedule.at(0).group->wide(), nullptr);
   EXPECT_EQ(schedule.at(0).policy.share_partials, 1);
-  EXPECT_EQ(
-      problem.schedule(problem.starting_points(assumed_gpu(), job)[0], job)[0].policy.whole_windows,
-      1);
+  EXPECT_EQ(problem.schedule(problem.first_pick(assumed_gpu(), job), job)[0].policy.whole_windows,
+            1);
 }
 
 }  // namespace

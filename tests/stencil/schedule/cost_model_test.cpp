@@ -25,7 +25,7 @@ double estimate_for(const std::string& expression, const Size& size) {
   const StencilProblem problem(filter_config("uint8", "uint8", expression));
   const auto job = problem.job(size);
   double time = 0;
-  for (const auto& kernel : problem.schedule(problem.starting_points(assumed_gpu(), job)[0], job))
+  for (const auto& kernel : problem.schedule(problem.first_pick(assumed_gpu(), job), job))
     time += estimated_time(kernel, assumed_gpu(), job);
   return time;
 }

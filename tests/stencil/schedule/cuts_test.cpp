@@ -19,8 +19,8 @@ std::vector<int> lengths_of(const Schedule& schedule) {
 }
 
 Configuration untuned(const StencilProblem& problem, const Configuration& settings = {}) {
-  return problem.with_settings(problem.starting_points(assumed_gpu(), large).front(), settings,
-                               assumed_gpu(), large);
+  return problem.with_settings(problem.first_pick(assumed_gpu(), large), settings, assumed_gpu(),
+                               large);
 }
 
 TEST(Cuts, TheDefaultFusesAShortChainAndCutsALongOne) {

@@ -32,6 +32,16 @@ std::vector<Policy> starts_of(const StencilProblem& problem, const Job& job) {
   return policies;
 }
 
+TEST(StartingPoints, BeginWithTheFirstPick) {
+  for (const auto* name : {"gaussian5", "harris", "jacobi1000", "fdtd3d"}) {
+    const StencilProblem problem(load_config(name));
+    const auto job = problem.job(problem.sizes().front());
+    EXPECT_EQ(problem.starting_points(assumed_gpu(), job).front(),
+              problem.first_pick(assumed_gpu(), job))
+        << name;
+  }
+}
+
 TEST(StartingPoints, AreOfSeveralKindsAndLieInTheDefaultSpace) {
   for (const int side : {5, 9, 15}) {
     const StencilProblem problem(dense_filter(side));

@@ -104,8 +104,7 @@ TEST(EarlyStart, EveryLaunchOfASmallJobButItsFirstStartsEarly) {
   const StencilProblem problem(load_config("jacobi1000"));
   const auto early_launches = [&](const Size& size) {
     const auto job = problem.job(size);
-    const auto launches =
-        problem.program(problem.starting_points(assumed_gpu(), job).front(), job).launches;
+    const auto launches = problem.program(problem.first_pick(assumed_gpu(), job), job).launches;
     EXPECT_FALSE(launches.front().starts_early);
     return 1.0 * std::ranges::count_if(launches, &Launch::starts_early) /
            (std::ssize(launches) - 1);
@@ -116,7 +115,7 @@ TEST(EarlyStart, EveryLaunchOfASmallJobButItsFirstStartsEarly) {
 
 TEST(SpreadRows, ServeSmallJobsAndAreNotLentToLargeOnes) {
   const StencilProblem problem(load_config("jacobi1000"));
-  const auto untuned = problem.starting_points(assumed_gpu(), problem.job({256, 256})).front();
+  const auto untuned = problem.first_pick(assumed_gpu(), problem.job({256, 256}));
   EXPECT_EQ(to_policy(untuned).spread_rows, 1);
   EXPECT_TRUE(problem.can_borrow(untuned, assumed_gpu(), problem.job({300, 200})));
   EXPECT_FALSE(problem.can_borrow(untuned, assumed_gpu(), problem.job({4096, 4096})));
@@ -125,7 +124,7 @@ TEST(SpreadRows, ServeSmallJobsAndAreNotLentToLargeOnes) {
 TEST(FusedStepsIn3D, AWinnerKeepsItsStripAtItsOwnSizeAlone) {
   const StencilProblem problem(load_config("j3d7pt"));
   const auto tuned = problem.job({512, 512, 512});
-  auto winner = problem.starting_points(assumed_gpu(), tuned).front();
+  auto winner = problem.first_pick(assumed_gpu(), tuned);
   winner["strip_length"] = std::int64_t{384};
   EXPECT_EQ(problem.rescaled(winner, tuned, assumed_gpu(), tuned), winner);
   EXPECT_LE(to_policy(problem.rescaled(winner, tuned, assumed_gpu(), problem.job({128, 128, 128})))

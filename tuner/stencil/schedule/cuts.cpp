@@ -145,15 +145,16 @@ std::vector<int> even_cuts(const Pipeline& pipeline) {
   return {lengths.begin(), lengths.end()};
 }
 
-std::vector<Schedule> starting_schedules(const Pipeline& pipeline, const Gpu& gpu, const Job& job) {
-  constexpr std::size_t most = 24;
+std::vector<Schedule> starting_schedules(const Pipeline& pipeline, const Gpu& gpu, const Job& job,
+                                         std::size_t most) {
   Proposals proposals;
   std::pair<double, Schedule> first{HUGE_VAL, {}};
   for (int form = 0; form < pipeline.form_count(); ++form) {
     Proposer proposer(pipeline, form, gpu, job, proposals);
     proposer.add_best_cut(most);
     proposer.add_spread_rows(most);
-    for (const int length : pipeline.has_cuts() ? even_cuts(pipeline) : std::vector<int>{})
+    for (const int length :
+         pipeline.has_cuts() && most > 1 ? even_cuts(pipeline) : std::vector<int>{})
       proposer.add_even_cut(length);
     if (proposer.first_pick().first < first.first) first = proposer.first_pick();
   }

@@ -5,7 +5,8 @@
 namespace stenciltune::core {
 
 /// Schedules that are usually near the best, the most promising first. There is at least one.
-std::vector<Schedule> starting_schedules(const Pipeline& pipeline, const Gpu& gpu, const Job& job);
+std::vector<Schedule> starting_schedules(const Pipeline& pipeline, const Gpu& gpu, const Job& job,
+                                         std::size_t most = 24);
 
 /// The values of `fused_levels` that cut a form of the pipeline evenly.
 std::vector<int> even_cuts(const Pipeline& pipeline);
