@@ -33,7 +33,9 @@ class Call(NamedTuple):
     options: dict[str, Any]
 
     def __str__(self) -> str:
-        shown = {k: "x".join(map(str, v.shape)) if np.ndim(v) > 1 else v for k, v in self[3].items()}
+        shown = {
+            k: "x".join(map(str, v.shape)) if np.ndim(v) > 1 else v for k, v in self[3].items()
+        }
         options = ", ".join(f"{name}={value}" for name, value in shown.items())
         return f"{self.function}({options}), {self.kind}, {len(self.shape)}D"
 
@@ -83,7 +85,9 @@ def agrees_with_scipy(call: Call, image: Any, result: Any) -> bool:
     return np.allclose(result[kept], expected, 0, tolerance)
 
 
-def microseconds(run: Callable[[Any], Any], images: Sequence[Any], wait: Callable[[], Any]) -> float:
+def microseconds(
+    run: Callable[[Any], Any], images: Sequence[Any], wait: Callable[[], Any]
+) -> float:
     def each_of(count: int) -> float:
         wait()
         start = time.perf_counter()

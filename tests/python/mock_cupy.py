@@ -27,6 +27,9 @@ class ndarray(MockArray):
     def copy(self):
         return asarray(self.host)
 
+    def get(self):
+        return self.host.copy()
+
     def reshape(self, shape):
         return ndarray(self.host.reshape(shape))
 

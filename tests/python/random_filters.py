@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import scipy.ndimage
+from conftest import arrays_of
 
 from stenciltune import ndimage
 
@@ -167,3 +168,8 @@ def agrees_with_scipy(call, arrays):
     tolerance = 16 * np.finfo(expected.dtype).eps * scale
     np.testing.assert_allclose(result, expected, 0, tolerance, err_msg=str(call))
     return True
+
+
+def count_agreeing(library, seeds, longest=14):
+    arrays = arrays_of(library)
+    return sum(agrees_with_scipy(random_call(seed, longest), arrays) for seed in seeds)

@@ -6,9 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._arrays import is_a
 from .._errors import BadInputError
-from ._libraries import as_array, converted, is_array, kind_of, on_host, space_of
+from ._libraries import as_array, converted, is_array, kind_of, library_of, on_host
 from ._plan import Plan
 from ._recipe import Image, Recipe
 from ._values import KINDS
@@ -37,16 +36,16 @@ def apply(
     target = checked_target(output, array) if output is not None and is_array(output) else None
     wanted = array.dtype if output is None else output if target is None else target.dtype
     frozen = [option if type(option) in _PLAIN else _frozen(option) for option in options]
-    is_jax = is_a(array, "jax", "Array")
+    is_jax = library_of(array) == "jax"
     plan = _plan_for(build, is_jax, array.shape, array.dtype, wanted, len(masks), *frozen)
     result = plan((array, *masks), target, steps) if plan else converted(array, kind_of(wanted))
     return result if target is None else written(target, result)
 
 
 def checked_target(output: Any, array: Any) -> Any:
-    if is_a(output, "jax", "Array"):
+    if library_of(output) == "jax":
         raise BadInputError("a JAX array cannot be written; give a type as the output")
-    if type(output) is not type(array) and space_of(output) is not space_of(array):
+    if library_of(output) != library_of(array):
         raise BadInputError("the output must be an array of the input's library")
     if output.shape != array.shape:
         raise BadInputError(

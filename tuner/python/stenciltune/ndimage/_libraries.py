@@ -9,23 +9,24 @@ from numpy.typing import NDArray
 
 from .._arrays import is_a
 
-_own_types: set[type] = {np.ndarray}
+_ARRAYS = {"cupy": "ndarray", "torch": "Tensor", "jax": "Array"}
+_libraries: dict[type, str] = {}
+
+
+def library_of(array: Any) -> str:
+    """NumPy takes whatever is of no other."""
+    if type(array) not in _libraries:
+        found = (module for module, name in _ARRAYS.items() if is_a(array, module, name))
+        _libraries[type(array)] = next(found, "numpy")
+    return _libraries[type(array)]
 
 
 def as_array(given: Any) -> Any:
-    if type(given) in _own_types:
-        return given
-    if space_of(given) is np:
-        return np.asarray(given)
-    _own_types.add(type(given))
-    return given
+    return np.asarray(given) if library_of(given) == "numpy" else given
 
 
 def space_of(array: Any) -> Any:
-    for module, name in (("cupy", "ndarray"), ("torch", "Tensor"), ("jax", "Array")):
-        if is_a(array, module, name):
-            return sys.modules["jax.numpy" if module == "jax" else module]
-    return np
+    return sys.modules[library_of(array).replace("jax", "jax.numpy")]
 
 
 def is_array(output: Any) -> bool:
@@ -46,13 +47,14 @@ def check_readable(array: Any, what: str) -> None:
 
 def on_host(given: Any) -> NDArray[Any]:
     """From a GPU, this waits for the array's stream."""
-    if is_a(given, "cupy", "ndarray"):
+    if library_of(given) == "cupy":
         given = given.get()
-    elif is_a(given, "torch", "Tensor"):
+    elif library_of(given) == "torch":
         if given.requires_grad and sys.modules["torch"].is_grad_enabled():
             raise NotImplementedError("only the input has a gradient; detach the weights")
         given = given.numpy(force=True)
-    check_readable(given, "weights, footprints and options")
+    elif library_of(given) == "jax":
+        check_readable(given, "weights, footprints and options")
     return np.asarray(given)
 
 
@@ -61,23 +63,23 @@ def beside(array: Any, other: Any) -> Any:
     space = space_of(array)
     if space_of(other) is space:
         return as_array(other)
-    place = {"device": array.device} if is_a(array, "torch", "Tensor") else {}
+    place = {"device": array.device} if library_of(array) == "torch" else {}
     return space.asarray(np.array(on_host(other)), **place)
 
 
 def converted(array: Any, kind: str) -> Any:
     """A contiguous copy."""
-    if is_a(array, "torch", "Tensor"):
+    if library_of(array) == "torch":
         torch = sys.modules["torch"]
         return array.to(getattr(torch, kind), copy=True, memory_format=torch.contiguous_format)
-    return array.astype(kind) if is_a(array, "jax", "Array") else array.astype(kind, order="C")
+    return array.astype(kind) if library_of(array) == "jax" else array.astype(kind, order="C")
 
 
 def joined(real: Any, imaginary: Any, kind: str) -> Any:
     """As complex numbers. Multiplying by 1j would turn an infinity into NaN."""
-    if is_a(real, "jax", "Array"):
+    if library_of(real) == "jax":
         return sys.modules["jax"].lax.complex(real, imaginary)
-    if is_a(real, "torch", "Tensor"):
+    if library_of(real) == "torch":
         return sys.modules["torch"].complex(real, imaginary)
     result = converted(real, kind)
     result.imag = imaginary
@@ -85,6 +87,6 @@ def joined(real: Any, imaginary: Any, kind: str) -> Any:
 
 
 def may_overlap(a: Any, b: Any) -> bool:
-    if is_a(a, "torch", "Tensor"):
+    if library_of(a) == "torch":
         return bool(a.untyped_storage().data_ptr() == b.untyped_storage().data_ptr())
     return bool(space_of(a).may_share_memory(a, b))

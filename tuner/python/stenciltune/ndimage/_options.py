@@ -3,7 +3,7 @@
 import operator
 import warnings
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +19,6 @@ Axes = int | Sequence[int] | None
 Ints = int | Sequence[int]
 Modes = str | Sequence[str]
 
-_Item = TypeVar("_Item")
 _FURTHEST = 1024
 _MODES = {mode: mode for mode in ("reflect", "constant", "nearest", "mirror", "wrap")} | {
     "grid-mirror": "reflect",
@@ -44,13 +43,12 @@ def to_axes(axes: Axes, rank: int) -> list[int]:
     return found
 
 
-def per_axis(name: str, value: _Item | Sequence[_Item], axes: Sequence[int]) -> list[_Item]:
-    given: Any = value
+def per_axis(name: str, value: Any, axes: Sequence[int]) -> list[Any]:
     if isinstance(value, str) or not np.iterable(value):
-        return [given] * len(axes)
-    if len(given) != len(axes):
-        raise BadInputError(f"{name} has {len(given)} items; give one, or {len(axes)}: one an axis")
-    return list(given)
+        return [value] * len(axes)
+    if len(value) != len(axes):
+        raise BadInputError(f"{name} has {len(value)} items; give one, or {len(axes)}: one an axis")
+    return list(value)
 
 
 def to_border(cells: Cells, mode: Modes, cval: float) -> Border:

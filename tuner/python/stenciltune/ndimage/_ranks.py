@@ -183,7 +183,8 @@ def _rank(
     if footprint is None:
         if size is None:
             raise BadInputError("give a size or a footprint")
-        footprint = np.broadcast_to(True, per_axis("size", size, filtered))
+        sizes = per_axis("size", size, filtered)
+        footprint = np.broadcast_to(True, [len(line(1, 0, each, 0)) for each in sizes])
     footprint, origins = spread(
         "footprint", np.asarray(footprint, bool), origin, filtered, recipe.rank
     )
