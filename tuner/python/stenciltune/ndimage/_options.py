@@ -46,9 +46,10 @@ def to_axes(axes: Axes, rank: int) -> list[int]:
 def per_axis(name: str, value: Any, axes: Sequence[int]) -> list[Any]:
     if isinstance(value, str) or not np.iterable(value):
         return [value] * len(axes)
-    if len(value) != len(axes):
-        raise BadInputError(f"{name} has {len(value)} items; give one, or {len(axes)}: one an axis")
-    return list(value)
+    items = list(value)
+    if len(items) != len(axes):
+        raise BadInputError(f"{name} has {len(items)} items; give one, or {len(axes)}: one an axis")
+    return items
 
 
 def to_border(cells: Cells, mode: Modes, cval: float) -> Border:
