@@ -30,6 +30,25 @@ struct SearchLimits {
   std::optional<std::uint64_t> candidates;
 };
 
+/// A candidate that has been tried. `status` is as the database spells it.
+struct Outcome {
+  Configuration::Values configuration;
+  std::string status;
+  std::string reason;
+  double time_ms = 0;
+};
+
+struct KernelSearch {
+  std::optional<Configuration::Values> winner;
+  std::vector<std::string> warnings;
+};
+
+struct DeviceFacts {
+  std::string name;
+  int architecture = 0;
+  int driver_version = 0;
+};
+
 class Internals {
  public:
   static Traits traits(const Stencil& stencil);
@@ -52,6 +71,15 @@ class Internals {
   static void run_on_host(const Stencil& stencil, Views inputs, Views outputs,
                           const LaunchOptions& options, const LaunchExtras& extras,
                           bool may_use_gpu);
+
+  static DeviceFacts describe_device(int device);
+  /// Tunes a user's own kernel at its own size. See `core::TuneOptions` for the last two.
+  static KernelSearch tune_kernel(const Stencil& kernel, const TuneOptions& options,
+                                  const std::vector<Outcome>& hearsay,
+                                  const std::function<void(const Outcome&)>& on_trial);
+  /// Launches its default configuration once, in this process, and returns each array's bytes.
+  /// An array that is not read from a file starts as zeros.
+  static std::vector<std::string> run_kernel(const Stencil& kernel, int device);
 };
 
 }  // namespace stenciltune

@@ -175,31 +175,35 @@ std::size_t Stencil::scratch_bytes(Size size, const JobOptions& job) const {
                                   State::job(variant, size, job));
 }
 
-Match Stencil::tune(Size size, const TuneOptions& options, const JobOptions& job) const {
-  if (!job.gpu.empty()) core::refuse("tuning takes a device's number, not a GPU's name");
-  auto& library = *state_->library();
-  const auto& config = state_->config();
-  const auto& variant = state_->variant(job.channels);
-  const auto checked = State::job(variant, size, job);
+core::Tuned Stencil::State::tune(const Variant& variant, const core::Job& job,
+                                 const TuneOptions& options, core::TuneOptions tuning) {
   core::StopFlag stop = false;
-  core::TuneOptions tuning;
   tuning.budget =
-      options.budget.empty() ? core::read_budget(config) : core::parse_budget(options.budget);
-  tuning.strategy = options.strategy.empty() ? core::read_strategy_name(config) : options.strategy;
+      options.budget.empty() ? core::read_budget(config_) : core::parse_budget(options.budget);
+  tuning.strategy = options.strategy.empty() ? core::read_strategy_name(config_) : options.strategy;
   tuning.seed = options.seed;
-  tuning.cache = library.cache;
+  tuning.cache = library_->cache;
   tuning.on_progress = [&](const core::Tuned& tuned) {
     if (options.on_progress && !stop && !options.on_progress(progress_of(tuned))) stop = true;
   };
   auto worker = core::worker_command(installed_command());
-  if (!library.worker.empty()) worker.front() = library.worker;
-  core::Session session({worker, options.device ? *options.device : device_for(job), &stop});
-  core::Store store(library.database, core::Access::write);
-  const auto tuned = core::tune(session, store, *variant.problem, checked, tuning);
-  ++library.generation;
+  if (!library_->worker.empty()) worker.front() = library_->worker;
+  core::Session session({worker, options.device ? *options.device : device_for({}), &stop});
+  core::Store store(library_->database, core::Access::write);
+  auto tuned = core::tune(session, store, *variant.problem, job, tuning);
+  ++library_->generation;
   if (tuned.was_interrupted)
     core::fail(ErrorKind::interrupted, "tuning was stopped; its trials are stored");
-  if (!tuned.best) core::fail(ErrorKind::failed, "{}: no candidate was right", config.origin);
+  return tuned;
+}
+
+Match Stencil::tune(Size size, const TuneOptions& options, const JobOptions& job) const {
+  if (!job.gpu.empty()) core::refuse("tuning takes a device's number, not a GPU's name");
+  const auto& variant = state_->variant(job.channels);
+  const auto checked = State::job(variant, size, job);
+  const auto tuned = state_->tune(variant, checked, options);
+  if (!tuned.best)
+    core::fail(ErrorKind::failed, "{}: no candidate was right", state_->config().origin);
   return state_->answer(variant, checked, tuned.record.gpu, -1)->match;
 }
 

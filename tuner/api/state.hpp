@@ -8,6 +8,7 @@
 #include "runtime/launcher.hpp"
 #include "runtime/memo.hpp"
 #include "runtime/winner_index.hpp"
+#include "tuning/tune.hpp"
 
 namespace stenciltune {
 
@@ -59,6 +60,10 @@ class Stencil::State {
   /// A context on `device` must be current.
   std::shared_ptr<const core::Launcher> launcher(const Variant& variant, const core::Job& job,
                                                  int device);
+
+  /// With `options` over `tuning`. It throws if it is stopped.
+  core::Tuned tune(const Variant& variant, const core::Job& job, const TuneOptions& options,
+                   core::TuneOptions tuning = {});
 
  private:
   /// The generation, the device, the channels, and the job.

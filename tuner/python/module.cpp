@@ -95,12 +95,45 @@ auto shape_of(const Stencil& stencil, const std::string& name, const JobTuple& j
 using Hear =
     std::function<bool(std::uint64_t, double, std::optional<double>, std::optional<double>)>;
 
+std::function<bool(const Progress&)> listener(const Hear& hear) {
+  return [&](const Progress& now) {
+    return hear(now.evaluated, now.seconds, now.best_ms, now.floor_ms);
+  };
+}
+
 auto tune(const Stencil& stencil, const JobTuple& job, const std::string& budget,
           const std::string& strategy, std::uint64_t seed, int device, const Hear& hear) {
-  const TuneOptions options{budget, strategy, seed, device, [&](const Progress& now) {
-                              return hear(now.evaluated, now.seconds, now.best_ms, now.floor_ms);
-                            }};
+  const TuneOptions options{budget, strategy, seed, device, listener(hear)};
   return match_tuple(stencil, job, stencil.tune(size_from(job), options, options_from(job)));
+}
+
+/// The configuration, status, reason and time.
+using OutcomeTuple = std::tuple<Configuration::Values, std::string, std::string, double>;
+
+auto tune_kernel(const Stencil& kernel, std::uint64_t seed, int device,
+                 const std::vector<OutcomeTuple>& known, const nb::callable& note,
+                 const Hear& hear) {
+  std::vector<Outcome> hearsay;
+  hearsay.reserve(known.size());
+  for (const auto& each : known) hearsay.push_back(std::make_from_tuple<Outcome>(each));
+  const auto on_trial = [&](const Outcome& outcome) {
+    const nb::gil_scoped_acquire held;
+    note(outcome.configuration, outcome.status, text_from(outcome.reason), outcome.time_ms);
+  };
+  const nb::gil_scoped_release released;
+  const auto found =
+      Internals::tune_kernel(kernel, {"", "", seed, device, listener(hear)}, hearsay, on_trial);
+  return std::pair(found.winner, found.warnings);
+}
+
+nb::list run_kernel(const Stencil& kernel, int device) {
+  nb::list arrays;
+  const auto run = [&] {
+    const nb::gil_scoped_release released;
+    return Internals::run_kernel(kernel, device);
+  };
+  for (const auto& bytes : run()) arrays.append(nb::bytes(bytes.data(), bytes.size()));
+  return arrays;
 }
 
 PlannedLaunch planned(const Stencil& stencil, const std::vector<ViewTuple>& views,
@@ -148,6 +181,8 @@ void bind_stencil(nb::module_& module) {
              return stencil.scratch_bytes(size_from(job), options_from(job));
            })
       .def("tune", tune, WithoutGil())
+      .def("tune_kernel", tune_kernel)
+      .def("run_kernel", run_kernel)
       .def("limits",
            [](const Stencil& stencil, const std::string& budget) {
              const auto [seconds, candidates] = Internals::limits(stencil, budget);
@@ -212,6 +247,10 @@ NB_MODULE(_native, module) {
   nb::register_exception_translator(translate);
   module.def("version", version);
   module.def("catalogue", catalogue);
+  module.def("describe_device", [](int device) {
+    const auto [name, architecture, driver_version] = Internals::describe_device(device);
+    return std::tuple(name, architecture, driver_version);
+  });
   bind_launch(module);
   bind_stencil(module);
   nb::class_<Borrowed>(module, "Borrowed")

@@ -99,11 +99,16 @@ Expectations::Expectations(const Field& specification, const std::vector<UserArg
     adjust_by_method(expectation.tolerance, reference);
     adjust(expectation.tolerance, reference);
   }
+  const auto validates = specification.find("Validate");
+  if (validates && validates->is_text()) validates->reject("expected true or false");
+  const bool is_off =
+      checking.is_off ||
+      (validates && !validates->within([&] { return validates->literal().truth(); }));
   for (auto& expectation : expectations_) {
     adjust(expectation.tolerance, checking.absolute_tolerance, checking.relative_tolerance);
-    if (checking.is_off) expectation = {Role::unchecked};
+    if (is_off) expectation = {Role::unchecked};
   }
-  if (checking.is_off) validation_ = Validation::none;
+  if (is_off) validation_ = Validation::none;
 }
 
 bool Expectations::needs_reference_run() const {

@@ -77,6 +77,31 @@ std::set<std::string> read_omitted_macros(const Field& section,
   return omitted;
 }
 
+bool fits_on_a_line(const std::string& text) {
+  return printable(text) == text && !trim(text).ends_with('\\');
+}
+
+std::optional<std::map<std::string, Formula>> read_own_macros(
+    const Field& specification, const std::vector<Parameter>& parameters) {
+  const auto section = specification.find("Macros");
+  if (!section) return std::nullopt;
+  std::map<std::string, Formula> macros;
+  for (const auto& [name, field] : section->members()) {
+    if (!is_identifier(name)) field.reject(quote(name) + " cannot be a macro's name");
+    macros.emplace(name, Formula(field, parameters));
+  }
+  return macros;
+}
+
+std::string macro_text(const Formula& formula, const Extents& extents,
+                       const Configuration& configuration) {
+  const auto value = formula.value(extents, configuration);
+  auto text = as_source(formula.field().within([&] { return to_parameter_value(value); }));
+  if (!fits_on_a_line(text))
+    formula.field().reject(fmt::format("{} must fit on the line of a #define", quote(text)));
+  return text;
+}
+
 }  // namespace
 
 KernelFile::KernelFile(const Field& section, const Field& specification,
@@ -85,7 +110,8 @@ KernelFile::KernelFile(const Field& section, const Field& specification,
       options_(
           read_compiler_options(section.find("CompilerOptions") ? section : specification, folder)),
       omitted_macros_(
-          read_omitted_macros(section.find("OmitMacros") ? section : specification, parameters)) {
+          read_omitted_macros(section.find("OmitMacros") ? section : specification, parameters)),
+      own_macros_(read_own_macros(specification, parameters)) {
   const auto file = (section.find("KernelFile") ? section : specification).at("KernelFile");
   auto all_text = code_ = join(options_.words, "\n") + "\n";
   file.within([&] {
@@ -103,7 +129,7 @@ KernelFile::KernelFile(const Field& section, const Field& specification,
     for (const auto& value : parameter.values) {
       const auto* text = std::get_if<std::string>(&value);
       if (text == nullptr) continue;
-      if (printable(*text) != *text || trim(*text).ends_with('\\'))
+      if (!fits_on_a_line(*text))
         specification.reject(fmt::format("{} must fit on the line of a #define", quote(*text)));
       follow(file_named_in("#" + *text), path_.parent_path(), all_text);  // For `#include NAME`.
     }
@@ -111,6 +137,7 @@ KernelFile::KernelFile(const Field& section, const Field& specification,
   for (const auto& option : std::vector(options_.words))
     follow(file_named_in("#" + option), path_.parent_path(), all_text);
   for (const auto& name : omitted_macros_) all_text += "\n#undef " + name;
+  if (own_macros_) all_text += to_text(specification.at("Macros").json());
   version_ = content_hash(all_text);
 
   const std::set<std::string_view> integer_types{"int", "unsigned", "uint", "size_t", "auto"};
@@ -166,6 +193,10 @@ Source KernelFile::source(const Configuration& configuration, const Launch& laun
     offer(grid_size_names[axis], launch.grid[axis]);
     if (!extents.empty())
       offer(problem_size_names[axis], axis < extents.size() ? extents[axis] : 1);
+  }
+  if (own_macros_) {
+    for (const auto& [name, formula] : *own_macros_)
+      macros[name] = macro_text(formula, extents, configuration);
   }
   std::string definitions;
   for (const auto& [name, value] : macros) {

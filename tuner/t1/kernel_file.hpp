@@ -22,8 +22,10 @@ class KernelFile {
   const std::string& code() const { return code_; }
   bool mentions(const std::string& word) const { return words_.contains(word); }
 
-  /// Whether `OmitMacros` keeps this name from being defined.
-  bool omits_macro(const std::string& name) const { return omitted_macros_.contains(name); }
+  /// Whether `OmitMacros` or `Macros` keeps this name from being defined.
+  bool omits_macro(const std::string& name) const {
+    return omitted_macros_.contains(name) || (own_macros_ && !own_macros_->contains(name));
+  }
 
   /// With Kernel Tuner's macros for this configuration and launch.
   Source source(const Configuration& configuration, const Launch& launch,
@@ -44,6 +46,7 @@ class KernelFile {
   std::set<std::string> words_;
   std::set<std::string> integer_variables_;
   std::set<std::string> omitted_macros_;
+  std::optional<std::map<std::string, Formula>> own_macros_;  ///< In place of the usual ones.
   std::string version_;
 };
 

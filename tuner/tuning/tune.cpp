@@ -72,7 +72,8 @@ class Tuning {
           options_.samples ? std::span(*options_.samples) : std::span<const std::string>());
       state_.record.baseline = runner.baseline();
       state_.warnings = runner.warnings();
-      const auto known = trials_;
+      auto known = trials_;
+      for (const auto& trial : options_.hearsay) known.emplace(trial.configuration, trial);
       run_search({space_, *strategy, runner, budget_left(), known,
                   [&](const Trial& trial, bool was_known) {
                     state_.warnings = runner.warnings();
@@ -193,6 +194,7 @@ class Tuning {
   void record(const Trial& trial) {
     trials_.insert_or_assign(trial.configuration, trial);
     unsaved_.push_back(trial);
+    if (options_.on_trial) options_.on_trial(trial);
   }
 
   void hear(const Trial& trial, bool was_known) {
@@ -203,6 +205,7 @@ class Tuning {
     if (is_best) state_.best = trial;
     if (!trial.verdict.is_correct()) ++state_.failures[trial.verdict.status];
     if (!was_known) record(trial);
+    if (was_known && options_.on_trial) options_.on_trial(trial);
     const bool cost_a_worker =
         trial.verdict.status == Status::faulted || trial.verdict.status == Status::timed_out;
     if (is_best || cost_a_worker || seconds_since(last_save_) > save_interval_seconds) save();

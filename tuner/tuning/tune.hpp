@@ -32,6 +32,10 @@ struct TuneOptions {
   bool borrows_starts = true;  ///< From the winners at other sizes, on other GPUs and as shipped.
   /// The bytes of each input, to time on. Stored trials were timed on others, and so are run again.
   std::shared_ptr<const std::vector<std::string>> samples = {};
+  /// Results from elsewhere. The search hears them in place of a trial, but none is stored or wins.
+  std::vector<Trial> hearsay = {};
+  /// Hears of each candidate, and again when a run-off has changed its trial.
+  std::function<void(const Trial&)> on_trial = {};
 };
 
 /// Searches, holds a run-off among the leaders, and confirms the winner. Trials are stored as they

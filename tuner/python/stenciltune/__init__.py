@@ -26,16 +26,21 @@ __all__ = [
     "catalogue",
     "define",
     "ndimage",
+    "run_kernel",
     "stencil",
+    "tune_kernel",
     "tuning",
 ]
 
 if TYPE_CHECKING:
     from . import ndimage
+    from ._own_kernels import run_kernel, tune_kernel
 else:
 
     def __getattr__(name: str) -> Any:
         """These need NumPy, which is imported only for those who use it."""
         if name == "ndimage":
             return importlib.import_module(".ndimage", __name__)
+        if name in ("run_kernel", "tune_kernel"):
+            return getattr(importlib.import_module("._own_kernels", __name__), name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

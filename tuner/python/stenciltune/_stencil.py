@@ -131,7 +131,7 @@ class Stencil:
         )
         is_shown = False if progress is None and on_progress else progress
         with progress_bar(self.description.name, *self._native.limits(limit), is_shown) as show:
-            return run_tuning(tune, [show, on_progress] if on_progress else [show])
+            return to_match(run_tuning(tune, [show, on_progress] if on_progress else [show]))
 
     def scratch_bytes(
         self, size: Size, *, channels: int | None = None, steps: int | None = None

@@ -5,15 +5,16 @@ import queue
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from typing import Any, TypeVar
 
-from ._results import Match, Progress, to_match
+from ._results import Progress
 
 Hear = Callable[[int, float, float | None, float | None], bool]
 Listener = Callable[[Progress], object]
+Result = TypeVar("Result")
 
 
-def run_tuning(tune: Callable[[Hear], tuple[Any, ...]], listeners: list[Listener]) -> Match:
+def run_tuning(tune: Callable[[Hear], Result], listeners: list[Listener]) -> Result:
     reports: queue.SimpleQueue[Progress | None] = queue.SimpleQueue()
     stop = threading.Event()
 
@@ -30,7 +31,7 @@ def run_tuning(tune: Callable[[Hear], tuple[Any, ...]], listeners: list[Listener
                     listener(progress)
         finally:
             stop.set()
-    return to_match(result.result())
+    return result.result()
 
 
 @contextlib.contextmanager
