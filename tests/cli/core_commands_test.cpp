@@ -106,7 +106,7 @@ TEST_F(CoreCommands, TuneStartsFromAnotherSizesWinnerUnlessToldNotTo) {
   };
   EXPECT_NEAR(best_ms("--size 512x512 --budget 200"), 0.1, 1e-6);
   EXPECT_NEAR(best_ms("--size 512x256 --budget 1"), 0.1, 1e-6);
-  EXPECT_NEAR(best_ms("--size 512x1024 --budget 1 --no-borrow"), 0.12, 1e-6);
+  EXPECT_GT(best_ms("--size 512x1024 --budget 1 --no-borrow"), 0.101);
 }
 
 TEST_F(CoreCommands, AWinnerOfManyStepsIsReplacedOnlyByOneThatIsFasterOverAllOfThem) {

@@ -20,7 +20,9 @@ struct Victim {
 const Victim of_the_pass{"pass", R"json({"Stencil": {"Inputs": [{"Name": "a", "Type": "float"}],
     "Let": [{"Name": "d", "Expression": "a(1, -2) - a(-1, -2)"}],
     "Outputs": [{"Name": "p", "Type": "float", "Expression": "d"},
-                {"Name": "q", "Type": "float", "Expression": "d * 3 + a(0, 1)"}]}})json",
+                {"Name": "q", "Type": "float", "Expression": "d * 3 + a(0, 1)"}]},
+    "ConfigurationSpace": {"TuningParameters": [{"Name": "share_partials", "Values": [1]},
+                                                {"Name": "tile_size_y", "Values": [3]}]}})json",
                          "evaluated on the CPU"};
 const Victim of_the_template{"template",
                              R"json({"Stencil": {"Inputs": [{"Name": "a", "Type": "double"}],
@@ -71,9 +73,10 @@ class Place {
 
 TEST(PlantedFault, InAPassFailsThePropertyTest) {
   int failures = 0;
-  for (const auto seed : case_seeds(cases_of_forms / 4))
-    failures += fault_in_forms(random_case(seed), seed).empty() ? 0 : 1;
-  EXPECT_GE(failures, 2);
+  for (const auto seed : case_seeds(cases_of_forms)) {
+    if (!fault_in_forms(random_case(seed), seed).empty() && ++failures == 2) break;
+  }
+  EXPECT_EQ(failures, 2);
 }
 
 TEST(PlantedFault, InAPassIsNotEmitted) {

@@ -48,6 +48,7 @@ std::map<std::string_view, int> likely_values(Dice& dice, const Pipeline& pipeli
       {"strip_length", dice.chance(2) ? 0 : dice.between(1, 9)},
       {"queued_tiles", dice.between(0, 2)},
       {"pack_lanes", 1},
+      {"stagger_warps", 1},
       {"spread_rows", spreads ? 1 : 0},
       {"max_registers", 0}};
 }

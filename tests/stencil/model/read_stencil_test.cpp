@@ -115,10 +115,14 @@ TEST(StencilConfig, RefusesWhatIsPastItsLimits) {
   EXPECT_THAT(error_after("[1, 2]", "\"[1] * 3000\""), HasSubstr("limit of 2048 values"));
   EXPECT_THAT(error_after("src(1, 0)", "src(1025, 0)"), HasSubstr("limit of 1024"));
   EXPECT_THAT(error_after("src(1, 0)", "sum(window(src, 999, 999, 999))"),
+              HasSubstr("limit of 262144"));
+  EXPECT_THAT(error_after("src(1, 0)",
+                          "sum(src(i, j) * (i + j + 1) for i in range(200) for j in range(200))"),
               HasSubstr("limit of 20000 reads and operations"));
   EXPECT_THAT(error_after("src(1, 0)", "src(1, 0) ** 10 ** 9"), HasSubstr("at most 64"));
   EXPECT_THAT(
-      error_after("src(1, 0)", "sum(median([src(i, j) for i in range(99)]) for j in range(99))"),
+      error_after("src(1, 0)",
+                  "sum(median([src(i, j) * (i + j + 1) for i in range(49)]) for j in range(49))"),
       HasSubstr("medians are past the limit of 2048 values"));
   EXPECT_THAT(error_after("1920x1080", "99999999999x1"), HasSubstr("each extent must be"));
 }
