@@ -6,12 +6,17 @@ With no GPU and no mock, PyTorch, JAX and NumPy get the reference.
 import ctypes
 import os
 import sys
+import tempfile
 import weakref
 
 import numpy as np
 import pytest
 
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+# Before any test is collected, since a module may open a stencil as it is imported.
+HOME = tempfile.TemporaryDirectory()
+os.environ.update(STENCILTUNE_DB=f"{HOME.name}/results.db")
+os.environ.update(STENCILTUNE_KERNEL_CACHE=f"{HOME.name}/kernels")
 ON_MOCK = "mock_cuda" in os.environ.get("LD_LIBRARY_PATH", "")
 HAS_GPU = not ON_MOCK and os.path.exists("/dev/nvidiactl")
 
@@ -95,13 +100,6 @@ def mutable_gpu(request):
 def strided(request):
     """A library with every kind of view."""
     return arrays_of(request.param)
-
-
-@pytest.fixture(autouse=True, scope="session")
-def private_folders(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("home")
-    os.environ.update(STENCILTUNE_DB=str(folder / "results.db"))
-    os.environ.update(STENCILTUNE_KERNEL_CACHE=str(folder / "kernels"))
 
 
 @pytest.fixture
