@@ -327,7 +327,12 @@ ST_FUNCTION Real extreme_real(Real a, Real b) {
     return result;
   }
 #endif
-  return larger ? portable_maximum(a, b) : portable_minimum(a, b);
+  // The smaller is negative if either is, and the larger only if both are. That settles zeros.
+  using Bits = typename Format<Real>::Bits;
+  constexpr auto sign = static_cast<Bits>(uint64{1} << (8 * sizeof(Bits) - 1));
+  const auto chosen = bits_as<Bits>((a != a) | (larger ? a > b : a < b) ? a : b);
+  return bits_as<Real>(larger ? chosen & (bits_as<Bits>(a) | ~sign)
+                              : chosen | (bits_as<Bits>(a) & sign));
 }
 
 /// Rounded by itself. Under its default options, nvcc would fuse it with a sum that follows.

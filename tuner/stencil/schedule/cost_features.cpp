@@ -54,7 +54,7 @@ double instructions_a_cell(const Group& group, const Policy& policy) {
   const auto& form = group.lowered(policy);
   const double saved = 0.5 * policy.pack_lanes * form.packed_operations;
   return (is_double(group) ? 2 : 1) * (form.real_operations + 14 * form.slow_operations) +
-         1.2 * (form.operations - form.real_operations - saved) +
+         (is_double(group) ? 4 : 1.2) * (form.operations - form.real_operations - saved) +
          policy.pack_lanes * (form.operations - form.packed_operations);
 }
 
@@ -176,8 +176,8 @@ Guess KernelFeatures::registers() const {
 }
 
 Guess KernelFeatures::compile_seconds() const {
-  return {0.3 + (instructions_ + static_cast<double>(demand_.unrolled_operations)) / 6000,
-          features_};
+  const double bulk = (instructions_ + static_cast<double>(demand_.unrolled_operations)) / 6000;
+  return {0.3 + bulk + bulk * bulk / 4, features_};
 }
 
 Guess KernelFeatures::time(const Policy& launch, double registers, const Gpu& gpu,
