@@ -8,6 +8,7 @@ endif()
 
 option(STENCILTUNE_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(STENCILTUNE_INSTALL "Install the library and the command" ON)
+option(STENCILTUNE_MPI "Build the MPI component, if MPI is found" ON)
 option(STENCILTUNE_PYTHON "Build the Python package's compiled module" OFF)
 option(STENCILTUNE_WERROR "Treat compiler warnings as errors" OFF)
 option(STENCILTUNE_UNITY "Compile a folder at a time, which is faster from scratch" ON)
@@ -29,6 +30,11 @@ set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
 include(cmake/unity.cmake)
+set(MPI_CXX_FOUND OFF)
+if(STENCILTUNE_MPI AND NOT SKBUILD)  # The Python package reaches MPI through mpi4py.
+  set(MPI_CXX_SKIP_MPICXX ON)
+  find_package(MPI 3 COMPONENTS CXX QUIET)
+endif()
 
 # The reference must round after each operation, as the kernels do.
 add_compile_options(-ffp-contract=off -Wall -Wextra -Wshadow

@@ -19,22 +19,31 @@ struct BinTotal {
   uint64 low;
 };
 
-/// `bins` are the kept ones, from `top` down.
-ST_FUNCTION double sum_of_bins(const BinTotal* bins, int top) {
-  double sum = 0;
-  for (int i = kept_bins - 1; i >= 0; --i) {
-    const auto high = bins[i].high + static_cast<int64>(bins[i].low >> 32);
-    const auto low = static_cast<double>(bins[i].low & 0xffffffffU);
-    sum = real_fma(sum, 0x1p-40, real_fma(static_cast<double>(high), 0x1p32, low));
+/// Of any number of terms.
+struct BinnedTotal {
+  BinTotal bins[kept_bins];  // From `top` down.
+  int64 top;
+  uint64 specials;  // 1 for +inf, 2 for -inf, and both for NaN.
+
+  ST_FUNCTION double value() const {
+    const double infinity = power_of_two<double>(1024);
+    if (specials != 0)
+      return ((specials & 1) != 0 ? infinity : 0) - ((specials & 2) != 0 ? infinity : 0);
+    double sum = 0;
+    for (int i = kept_bins - 1; i >= 0; --i) {
+      const auto high = bins[i].high + static_cast<int64>(bins[i].low >> 32);
+      const auto low = static_cast<double>(bins[i].low & 0xffffffffU);
+      sum = real_fma(sum, 0x1p-40, real_fma(static_cast<double>(high), 0x1p32, low));
+    }
+    return sum * power_of_two<double>(exponent_of_bin(static_cast<int>(top)));
   }
-  return sum * power_of_two<double>(exponent_of_bin(top));
-}
+};
 
 /// Right for up to 2^23 terms.
 struct BinnedSum {
   uint64 slices[kept_bins] = {};
   int32 top = least_top_bin;
-  uint32 specials = 0;  // 1 for +inf, 2 for -inf, and both for NaN.
+  uint32 specials = 0;
 
   ST_FUNCTION void raise_top(int bin) {
     const int by = bin > top ? bin - top : 0;

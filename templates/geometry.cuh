@@ -21,8 +21,16 @@ struct Image {
   Wanted wanted;
 };
 
-/// A kernel that has reductions is also launched to clear its tallies, and to add them up.
-enum class Task { compute, clear, settle };
+/// A kernel that has reductions is also launched to clear its tallies, and to add them up. In a
+/// part of a grid it hands over a `PartialTotal` for each, in place of the value.
+enum class Task { compute, clear, settle, hand_over };
+
+constexpr int partial_words = 8;
+
+/// A float sum's `BinnedTotal`, or else a value in the first word.
+struct PartialTotal {
+  uint64 words[partial_words];
+};
 
 constexpr unsigned blocks_in_part = 65535;
 

@@ -87,20 +87,19 @@ struct RealSum {
     }
   }
 
-  static ST_FUNCTION uint64 settled(const char* tallies) {
+  static ST_FUNCTION BinnedTotal settled(const char* tallies) {
     const int top =
         larger(least_top_bin, from_first_lane(static_cast<int>(WordMaximum::settled(tallies, 0))));
-    BinTotal bins[kept_bins];
+    BinnedTotal total{{}, top, 0};
     ST_UNROLL
     for (int i = 0; i < kept_bins; ++i) {
       const int index = 3 + 2 * (top - i);
-      bins[i] = {static_cast<int64>(WordSum::settled(tallies, index)),
-                 WordSum::settled(tallies, index + 1)};
+      total.bins[i] = {static_cast<int64>(WordSum::settled(tallies, index)),
+                       WordSum::settled(tallies, index + 1)};
     }
-    const double infinity = power_of_two<double>(1024);
-    const bool rises = WordSum::settled(tallies, 1) != 0, falls = WordSum::settled(tallies, 2) != 0;
-    return bits_as<uint64>(rises || falls ? (rises ? infinity : 0) - (falls ? infinity : 0)
-                                          : sum_of_bins(bins, top));
+    total.specials |= WordSum::settled(tallies, 1) != 0 ? 1 : 0;
+    total.specials |= WordSum::settled(tallies, 2) != 0 ? 2 : 0;
+    return total;
   }
 };
 
@@ -145,6 +144,11 @@ struct Extreme {
     return is_real<Value> && ordered < sign ? ~ordered : ordered ^ sign;
   }
 };
+
+ST_FUNCTION PartialTotal to_hand_over(uint64 value, bool /*is_partial*/) { return {{value}}; }
+ST_FUNCTION PartialTotal to_hand_over(const BinnedTotal& sum, bool is_partial) {
+  return is_partial ? bits_as<PartialTotal>(sum) : PartialTotal{{bits_as<uint64>(sum.value())}};
+}
 
 /// A thread's totals of each reduction, in each of the steps that its kernel fuses.
 template <class Stencil, int steps>
@@ -193,10 +197,16 @@ struct Totals {
     for_each_index<count>([&](auto index) {
       if (thread_in_block() >= warp_size) return;
       char* own = tallies(launch, blockIdx.x, index.value);
-      if (launch.geometry.task == Task::settle) {
-        const uint64 bits = Kind<decltype(index)::value>::Total::settled(own);
-        if (lane_in_warp() == 0)
-          store_words<8>(launch.output(first + index.value).data + 8 * blockIdx.x, &bits);
+      if (launch.geometry.task != Task::clear) {
+        const bool is_partial = launch.geometry.task == Task::hand_over;
+        const auto total =
+            to_hand_over(Kind<decltype(index)::value>::Total::settled(own), is_partial);
+        const int words = is_partial ? partial_words : 1;
+        char* to = launch.output(first + index.value).data + 8 * words * blockIdx.x;
+        ST_UNROLL
+        for (int i = 0; i < partial_words; ++i) {
+          if (lane_in_warp() == 0 && i < words) store_words<8>(to + 8 * i, &total.words[i]);
+        }
       }
       const uint32 zeros[4] = {};
       for (int byte = 16 * lane_in_warp(); byte < tallies_bytes; byte += 16 * warp_size)

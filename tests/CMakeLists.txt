@@ -33,3 +33,6 @@ set(use_mock LD_LIBRARY_PATH=path_list_prepend:$<TARGET_FILE_DIR:mock_cuda>
              STENCILTUNE_NVRTC=set:$<TARGET_FILE:mock_cuda>)
 add_subdirectory(api)
 add_subdirectory(faults)
+if(TARGET stenciltune_mpi)
+  add_subdirectory(mpi)
+endif()

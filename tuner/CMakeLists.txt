@@ -11,7 +11,8 @@ add_custom_command(
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS *.cpp)
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
-list(FILTER core_sources EXCLUDE REGEX "/(api|cli|python)/[^/]*$")
+list(FILTER core_sources EXCLUDE REGEX "/(api|cli|mpi|mpi/command|python)/[^/]*$")
+list(FILTER cli_sources EXCLUDE REGEX "/main\\.cpp$")
 
 add_library(stenciltune_core STATIC ${core_sources} embedded_files.cpp)
 target_include_directories(stenciltune_core PUBLIC . include ${PROJECT_SOURCE_DIR})
@@ -27,17 +28,23 @@ set_source_files_properties(stencil/lower/retime.cpp PROPERTIES SKIP_UNITY_BUILD
 set_source_files_properties(cuda/nvrtc_places.cpp PROPERTIES
   COMPILE_DEFINITIONS STENCILTUNE_CUDA_LIBRARY_DIR="${STENCILTUNE_CUDA_LIBRARY_DIR}")
 
-add_executable(stenciltune_cli ${cli_sources})
+add_library(stenciltune_commands STATIC ${cli_sources})
+target_compile_definitions(stenciltune_commands PRIVATE STENCILTUNE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(stenciltune_commands PUBLIC stenciltune_core PRIVATE CLI11::CLI11)
+target_precompile_headers(stenciltune_commands PRIVATE ${STENCILTUNE_COMMON_HEADERS})
+stenciltune_unite(stenciltune_commands)
+
+add_executable(stenciltune_cli cli/main.cpp)
 set_target_properties(stenciltune_cli PROPERTIES OUTPUT_NAME stenciltune)
-target_compile_definitions(stenciltune_cli PRIVATE STENCILTUNE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(stenciltune_cli PRIVATE stenciltune_core CLI11::CLI11)
-target_precompile_headers(stenciltune_cli PRIVATE ${STENCILTUNE_COMMON_HEADERS})
-stenciltune_unite(stenciltune_cli)
+target_link_libraries(stenciltune_cli PRIVATE stenciltune_commands)
 
 add_subdirectory(api)
 # The command is the library's worker, which it looks for beside itself.
 add_dependencies(stenciltune_library stenciltune_cli)
 set_target_properties(stenciltune_cli PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+if(MPI_CXX_FOUND)
+  add_subdirectory(mpi)
+endif()
 if(STENCILTUNE_PYTHON)
   add_subdirectory(python)
 endif()

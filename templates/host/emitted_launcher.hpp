@@ -46,7 +46,7 @@ inline cudaError_t check_job(const Emitted& emitted, const Job& job) {
   for (int axis = 0; axis < 3; ++axis) {
     if (job.size[axis] < 1 || job.size[axis] > emitted.max_size[axis]) return cudaErrorInvalidValue;
   }
-  const auto [steps, first_step] = job.steps;
+  const int steps = job.steps.count, first_step = job.steps.first;
   if (steps < 1 || first_step < 0 || steps > emitted.max_steps - first_step)
     return cudaErrorInvalidValue;
   if (reinterpret_cast<size_t>(job.stages) % 16 != 0) return cudaErrorMisalignedAddress;

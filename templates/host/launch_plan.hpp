@@ -74,7 +74,10 @@ struct LaunchPlan {
 
 struct Steps {
   int count;
-  int first = 0;  ///< The value of `step` in the first.
+  int first = 0;            ///< The value of `step` in the first.
+  bool is_partial = false;  ///< Reductions give a `PartialTotal` for each.
+  /// Only those from the first of these up to the second are run. Each is where a pass starts.
+  int resume_at = 0, pause_at = INT32_MAX;
 };
 
 /// The stages lie in one block, which ends with the tallies.
@@ -148,9 +151,9 @@ inline kernel::Wanted wanted_in_pass(Stored stored, int pass, int passes) {
   return is_left_out ? Wanted::nothing : Wanted::all;
 }
 
-/// As a kernel sees it, in the launch for `plane` of the pass that starts after `steps_done`.
+/// As a kernel sees it, in the launch for `plane`, after those bytes of each reduction.
 inline kernel::Image kernel_image(const LaunchPlan& plan, const ImageRef& image, ImagePlace at,
-                                  const Extent& size, int plane, int steps_done) {
+                                  const Extent& size, int plane, uint64 totals_done) {
   const auto& shape = image.shape;
   const Extent stored{shape.pixel_bytes(), at.row_pitch, at.plane_pitch};
   Extent pitch{};
@@ -158,7 +161,7 @@ inline kernel::Image kernel_image(const LaunchPlan& plan, const ImageRef& image,
     pitch[axis] = shape.axes[axis] ? stored[next++] : 0;
   if (!shape.is_planar) at.channel_pitch = 0;
   at.address += (image.plane == own_plane ? plane : image.plane) * at.channel_pitch;
-  if (image.set == ImageSet::outputs && shape.is_flat()) at.address += uint64{8} * steps_done;
+  if (image.set == ImageSet::outputs && shape.is_flat()) at.address += totals_done;
   const bool is_3d = plan.dimensions == 3;
   kernel::Image result{
       nullptr,
@@ -190,6 +193,8 @@ void run_plan(const LaunchPlan& plan, const Extent& size, Steps steps, char* buf
   constexpr unsigned max_grid = kernel::blocks_in_part;
   const auto passes = static_cast<int>(count_of(steps.count, plan.fused_steps));
   char* const geometry_at = buffer + arguments_offset(plan) - sizeof(kernel::Geometry);
+  const uint64 total_bytes = steps.is_partial ? sizeof(kernel::PartialTotal) : 8;
+  const auto ending = steps.is_partial ? Task::hand_over : Task::settle;
   bool has_launched = false;
   const auto run = [&](std::size_t index, Task task, int pass, int plane) {
     const auto& kernel = plan.kernels[index];
@@ -197,7 +202,7 @@ void run_plan(const LaunchPlan& plan, const Extent& size, Steps steps, char* buf
     char* const parameter = geometry_at - kernel.images.size() * sizeof(kernel::Image);
     for (std::size_t i = 0; i < kernel.images.size(); ++i) {
       const auto used = image_in_pass(plan, kernel.images[i], pass, passes);
-      auto image = kernel_image(plan, used, place_of(used), size, plane, done);
+      auto image = kernel_image(plan, used, place_of(used), size, plane, total_bytes * done);
       image.wanted = wanted_in_pass(used.stored, pass, passes);
       std::memcpy(parameter + i * sizeof image, &image, sizeof image);
     }
@@ -229,13 +234,14 @@ void run_plan(const LaunchPlan& plan, const Extent& size, Steps steps, char* buf
     }
     return true;
   };
-  for (int pass = 0; pass < passes; ++pass) {
+  for (int pass = steps.resume_at / plan.fused_steps;
+       pass < std::min<int64>(passes, count_of(steps.pause_at, plan.fused_steps)); ++pass) {
     for (int plane = 0; plane < plan.planes; ++plane) {
       for (std::size_t index = 0; index < plan.kernels.size(); ++index) {
         const bool reduces = plan.kernels[index].reduces();
         if (reduces && pass == 0 && plane == 0 && !run(index, Task::clear, pass, plane)) return;
         if (!run(index, Task::compute, pass, plane)) return;
-        if (reduces && plane == plan.planes - 1 && !run(index, Task::settle, pass, plane)) return;
+        if (reduces && plane == plan.planes - 1 && !run(index, ending, pass, plane)) return;
       }
     }
   }

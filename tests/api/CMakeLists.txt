@@ -2,7 +2,7 @@
 target_link_libraries(stenciltune_tests PRIVATE stenciltune::stenciltune)
 add_dependencies(stenciltune_tests mock_cuda)
 
-add_test(NAME launch_on_mock_driver COMMAND stenciltune_tests --gtest_filter=GpuLaunch.*)
+add_test(NAME launch_on_mock_driver COMMAND stenciltune_tests --gtest_filter=GpuLaunch.*:GpuLaunchPart.*)
 set_tests_properties(launch_on_mock_driver PROPERTIES ENVIRONMENT_MODIFICATION "${use_mock}"
                      FAIL_REGULAR_EXPRESSION "SKIPPED| 0 tests")
 

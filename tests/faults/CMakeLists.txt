@@ -19,7 +19,7 @@ target_link_libraries(planted_faults PUBLIC stenciltune_core)
 target_compile_options(planted_faults PRIVATE -O0)
 
 add_executable(faulty_stenciltune $<TARGET_OBJECTS:stenciltune_cli>)
-target_link_libraries(faulty_stenciltune PRIVATE planted_faults CLI11::CLI11)
+target_link_libraries(faulty_stenciltune PRIVATE planted_faults stenciltune_commands)
 
 add_executable(planted_fault_tests planted_faults.cpp $<TARGET_OBJECTS:stenciltune_library>)
 target_link_libraries(planted_fault_tests PRIVATE planted_faults test_support)

@@ -199,10 +199,13 @@ RandomCase random_case(std::uint64_t seed) {
       if (shares_queue && schedule.back().policy.share_queue == 0) continue;
       const auto configuration = to_configuration(pipeline, schedule, job);
       if (fuses_steps_in_3d && problem->compile_seconds(configuration, job) > 1.5) continue;
-      return {fmt::format("seed {}: {}\n{}", seed, text, to_string(configuration)), problem,
-              configuration, schedule,
+      return {fmt::format("seed {}: {}\n{}", seed, text, to_string(configuration)),
+              problem,
+              configuration,
+              schedule,
               has_windows ? random_jobs_for_windows(dice, problem->stencil(), job.alignment)
-                          : random_jobs(dice, problem->stencil(), schedule.back(), job.alignment)};
+                          : random_jobs(dice, problem->stencil(), schedule.back(), job.alignment),
+              text};
     }
   }
 }

@@ -14,6 +14,7 @@ struct RandomCase {
   Configuration configuration;
   Schedule schedule;
   std::vector<Job> jobs;  ///< The same kernels serve them all.
+  std::string config = {};
 };
 
 /// Some groups get a policy of their own, and so the cut is uneven.

@@ -1,137 +1,19 @@
-#include <stenciltune/stenciltune.h>
-
-#include <cmath>
+#include <algorithm>
 #include <cstdio>
-#include <span>
-#include <stenciltune/stenciltune.hpp>
 
-#include "base/error.hpp"
+#include "api/c_support.hpp"
 
 using namespace stenciltune;
+using namespace stenciltune::for_c;
 
 struct stenciltune_library {
   Library library;
-};
-
-/// A stencil, and its description as C reads it.
-struct stenciltune_stencil {
-  explicit stenciltune_stencil(Stencil from) : stencil(std::move(from)) {
-    const auto& d = stencil.description();
-    for (const auto* group : {&d.inputs, &d.outputs}) {
-      for (const auto& image : *group)
-        images.push_back({image.name.c_str(), static_cast<stenciltune_type>(image.type)});
-    }
-    for (const auto& argument : d.arguments)
-      arguments.push_back({argument.name.c_str(), argument.shape.data(), argument.shape.size()});
-    description = {d.name.c_str(),   images.data(),   images.data() + d.inputs.size(),
-                   arguments.data(), d.inputs.size(), d.outputs.size(),
-                   arguments.size(), d.dimensions,    d.channels,
-                   d.steps,          d.leaves_margin};
-  }
-
-  Stencil stencil;
-  std::vector<stenciltune_image_description> images;
-  std::vector<stenciltune_argument_description> arguments;
-  stenciltune_description description;
 };
 
 namespace {
 
 /// Of a fixed size, so that running out of memory can be reported too.
 thread_local std::array<char, 2048> last_error{};
-
-stenciltune_status report(stenciltune_status status, const char* message) {
-  std::snprintf(last_error.data(), last_error.size(), "%s", message);
-  return status;
-}
-
-template <class Work>
-stenciltune_status guarded(const Work& work) {
-  try {
-    work();
-    return STENCILTUNE_OK;
-  } catch (const Error& error) {
-    switch (error.kind()) {
-      case ErrorKind::bad_input: return report(STENCILTUNE_BAD_INPUT, error.what());
-      case ErrorKind::unavailable: return report(STENCILTUNE_UNAVAILABLE, error.what());
-      case ErrorKind::interrupted: return report(STENCILTUNE_INTERRUPTED, error.what());
-      default: return report(STENCILTUNE_FAILED, error.what());
-    }
-  } catch (const std::exception& error) {
-    return report(STENCILTUNE_FAILED, error.what());
-  }
-}
-
-template <class T>
-T& required(T* pointer, const char* name) {
-  if (pointer == nullptr) core::refuse("{} is NULL", name);
-  return *pointer;
-}
-
-/// Where a new object goes. It is NULL if the call fails.
-template <class T>
-T*& cleared(T** result, const char* name) {
-  return required(result, name) = nullptr;
-}
-
-template <class T>
-std::span<const T> items(const T* first, std::size_t count, const char* name) {
-  return {count == 0 ? nullptr : &required(first, name), count};
-}
-
-template <class Options>
-Options or_default(const Options* options) {
-  return options != nullptr ? *options : Options{};
-}
-
-std::string text(const char* given) { return given != nullptr ? given : ""; }
-
-Size to_size(const stenciltune_size& size) {
-  return {size.width, size.height, size.depth == 0 ? 1 : size.depth};
-}
-Size size_of(const stenciltune_job* job) { return to_size(required(job, "job").size); }
-
-JobOptions options_of(const stenciltune_job* job) {
-  return {text(required(job, "job").gpu), job->channels, job->steps, job->alignment};
-}
-
-const Stencil& stencil_of(const stenciltune_stencil* stencil) {
-  return required(stencil, "stencil").stencil;
-}
-
-std::vector<View> to_views(std::span<const stenciltune_view> given) {
-  std::vector<View> views;
-  views.reserve(given.size());
-  for (const auto& view : given) {
-    if (static_cast<unsigned>(view.type) > STENCILTUNE_BFLOAT16)
-      core::refuse("{} is not a stenciltune_type", static_cast<int>(view.type));
-    views.push_back(View(view.data, static_cast<Type>(view.type), to_size(view.size),
-                         view.row_pitch, view.plane_pitch)
-                        .with_channels(view.channels));
-  }
-  return views;
-}
-
-/// A struct that says its size must have at least the members of its first release.
-template <class Struct>
-void check_struct_size(const Struct& given, const char* name) {
-  if (given.struct_size < sizeof given)
-    core::refuse("{}->struct_size is {}; set it to the struct's sizeof", name, given.struct_size);
-}
-
-LaunchExtras to_extras(const stenciltune_launch_extras* given, const Description& description) {
-  if (given == nullptr) return {};
-  check_struct_size(*given, "extras");
-  LaunchExtras extras{.first_step = given->first_step};
-  if (given->size.width != 0) extras.size = to_size(given->size);
-  const auto* pitch = given->channel_pitches;
-  for (const auto* images : {&description.inputs, &description.outputs}) {
-    for (std::size_t i = 0; pitch != nullptr && i < images->size(); ++i, ++pitch) {
-      if (*pitch != 0) extras.channel_pitches[(*images)[i].name] = *pitch;
-    }
-  }
-  return extras;
-}
 
 Configuration::Value value_of(const stenciltune_parameter& parameter) {
   switch (parameter.kind) {
@@ -181,6 +63,11 @@ struct OwnedMatch : stenciltune_match {
 };
 
 }  // namespace
+
+stenciltune_status for_c::report(stenciltune_status status, const char* message) {
+  std::snprintf(last_error.data(), last_error.size(), "%s", message);
+  return status;
+}
 
 const char* stenciltune_version() { return version(); }
 const char* stenciltune_last_error() { return last_error.data(); }
@@ -267,15 +154,7 @@ stenciltune_status stenciltune_tune(const stenciltune_stencil* stencil, const st
                                     stenciltune_match** match) {
   return guarded([&] {
     if (match != nullptr) *match = nullptr;
-    const auto given = or_default(options);
-    TuneOptions tuning{text(given.budget), text(given.strategy), given.seed};
-    if (given.device != nullptr) tuning.device = *given.device;
-    tuning.on_progress = [&](const Progress& now) {
-      const stenciltune_progress progress{now.evaluated, now.seconds, now.best_ms.value_or(NAN),
-                                          now.floor_ms.value_or(NAN)};
-      return given.on_progress == nullptr || given.on_progress(&progress, given.user_data) != 0;
-    };
-    auto best = stencil_of(stencil).tune(size_of(job), tuning, options_of(job));
+    auto best = stencil_of(stencil).tune(size_of(job), to_options(options), options_of(job));
     if (match != nullptr) *match = new OwnedMatch(std::move(best), stencil, job);
   });
 }
@@ -312,14 +191,51 @@ stenciltune_status stenciltune_launch_with(const stenciltune_stencil* stencil,
                                            void* stream, const stenciltune_launch_options* options,
                                            const stenciltune_launch_extras* extras) {
   return guarded([&] {
-    const auto given = or_default(options);
-    LaunchOptions launch{{}, given.steps, given.scratch, given.scratch_bytes, given.wait != 0};
-    for (const auto& argument : items(given.arguments, given.argument_count, "arguments")) {
-      const auto values = items(argument.values, argument.count, "an argument's values");
-      launch.arguments[text(argument.name)].assign(values.begin(), values.end());
-    }
     stencil_of(stencil).launch_with(to_views(items(inputs, input_count, "inputs")),
                                     to_views(items(outputs, output_count, "outputs")), stream,
-                                    launch, to_extras(extras, stencil_of(stencil).description()));
+                                    to_options(options),
+                                    to_extras(extras, stencil_of(stencil).description()));
+  });
+}
+
+stenciltune_status stenciltune_halo_of(const stenciltune_stencil* stencil, int steps,
+                                       stenciltune_halo* halo) {
+  return guarded([&] {
+    check_struct_size(required(halo, "halo"), "halo");
+    const auto found = stencil_of(stencil).halo(steps);
+    std::ranges::copy(found.depth, halo->depth);
+    std::ranges::copy(found.multiple, halo->multiple);
+    std::ranges::copy(found.wraps, halo->wraps);
+  });
+}
+
+stenciltune_status stenciltune_launch_part(const stenciltune_stencil* stencil,
+                                           const stenciltune_part* part,
+                                           const stenciltune_view* inputs, size_t input_count,
+                                           const stenciltune_view* outputs, size_t output_count,
+                                           void* stream, const stenciltune_launch_options* options,
+                                           const stenciltune_launch_extras* extras) {
+  return guarded([&] {
+    check_struct_size(required(part, "part"), "part");
+    stencil_of(stencil).launch_part({.whole = to_size(part->whole),
+                                     .first = std::to_array(part->first),
+                                     .before = std::to_array(part->before),
+                                     .after = std::to_array(part->after)},
+                                    to_views(items(inputs, input_count, "inputs")),
+                                    to_views(items(outputs, output_count, "outputs")), stream,
+                                    to_options(options),
+                                    to_extras(extras, stencil_of(stencil).description()));
+  });
+}
+
+stenciltune_status stenciltune_combine(const stenciltune_stencil* stencil, const char* name,
+                                       const stenciltune_partial_total* parts, size_t count,
+                                       void* value) {
+  return guarded([&] {
+    std::vector<PartialTotal> totals;
+    for (const auto& part : items(parts, count, "parts"))
+      totals.push_back({std::to_array(part.words)});
+    stencil_of(stencil).combine(&required(name, "name"), totals.data(), count,
+                                &required(static_cast<char*>(value), "value"));
   });
 }

@@ -31,17 +31,6 @@ bool keeps_images_apart(const core::Stencil& stencil) {
          std::ranges::none_of(stencil.inputs, varies_by_image);
 }
 
-bool has_gpu() {
-  static const bool found = [] {
-    try {
-      return core::gpu_count() > 0;
-    } catch (const Error&) {
-      return false;
-    }
-  }();
-  return found;
-}
-
 std::string_view bytes_of(const View& view) {
   const auto elements = core::cell_count(view.size) * view.channels;
   return {static_cast<const char*>(view.data),
@@ -155,7 +144,8 @@ void Internals::run_on_host(const Stencil& stencil, Views inputs, Views outputs,
                             bool may_use_gpu) {
   const auto& problem = stencil.state_->launchable(stencil.state_->variant_for(inputs, outputs));
   const core::BoundImages images(problem.pipeline(), inputs, outputs, options, extras);
-  if (may_use_gpu && has_gpu()) return run_through_gpu(stencil, inputs, outputs, options, extras);
+  if (may_use_gpu && core::has_gpu())
+    return run_through_gpu(stencil, inputs, outputs, options, extras);
   run_by_reference(problem.stencil(), images, inputs, outputs, options);
 }
 

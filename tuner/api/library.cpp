@@ -175,9 +175,14 @@ std::size_t Stencil::scratch_bytes(Size size, const JobOptions& job) const {
                                   State::job(variant, size, job));
 }
 
-core::Tuned Stencil::State::tune(const Variant& variant, const core::Job& job,
-                                 const TuneOptions& options, core::TuneOptions tuning) {
-  core::StopFlag stop = false;
+std::vector<std::string> Stencil::State::worker() const {
+  auto command = core::worker_command(installed_command());
+  if (!library_->worker.empty()) command.front() = library_->worker;
+  return command;
+}
+
+core::TuneOptions Stencil::State::with_options(core::TuneOptions tuning, const TuneOptions& options,
+                                               core::StopFlag& stop) const {
   tuning.budget =
       options.budget.empty() ? core::read_budget(config_) : core::parse_budget(options.budget);
   tuning.strategy = options.strategy.empty() ? core::read_strategy_name(config_) : options.strategy;
@@ -186,9 +191,14 @@ core::Tuned Stencil::State::tune(const Variant& variant, const core::Job& job,
   tuning.on_progress = [&](const core::Tuned& tuned) {
     if (options.on_progress && !stop && !options.on_progress(progress_of(tuned))) stop = true;
   };
-  auto worker = core::worker_command(installed_command());
-  if (!library_->worker.empty()) worker.front() = library_->worker;
-  core::Session session({worker, options.device ? *options.device : device_for({}), &stop});
+  return tuning;
+}
+
+core::Tuned Stencil::State::tune(const Variant& variant, const core::Job& job,
+                                 const TuneOptions& options, core::TuneOptions tuning) {
+  core::StopFlag stop = false;
+  tuning = with_options(std::move(tuning), options, stop);
+  core::Session session({worker(), options.device ? *options.device : device_for({}), &stop});
   core::Store store(library_->database, core::Access::write);
   auto tuned = core::tune(session, store, *variant.problem, job, tuning);
   ++library_->generation;

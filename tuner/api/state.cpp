@@ -9,10 +9,12 @@ namespace stenciltune {
 namespace {
 
 template <class Variant>
-Variant load_variant(const core::Config& config, std::optional<int> channels) {
-  auto problem = core::load_problem(config, {.channels = channels});
+Variant load_variant(const core::Config& config, std::optional<int> channels,
+                     bool is_part = false) {
+  auto problem = core::load_problem(config, {.channels = channels, .is_part = is_part});
   const auto* stencil = dynamic_cast<const core::StencilProblem*>(problem.get());
-  return {std::move(problem), stencil, stencil != nullptr ? stencil->stencil().channels : 0};
+  return {std::move(problem), stencil, stencil != nullptr ? stencil->stencil().channels : 0,
+          is_part};
 }
 
 Description describe(const core::Config& config, const core::StencilProblem* problem) {
@@ -96,6 +98,11 @@ const Stencil::State::Variant& Stencil::State::variant_for(Views inputs, Views o
   return variant(description_.channels != 0 ? 0 : channels_of(model(0), inputs, outputs));
 }
 
+const Stencil::State::Variant& Stencil::State::part_of(const Variant& whole) {
+  const int channels = launchable(whole).stencil().channels;
+  return *parts_.get(channels, [&] { return load_variant<Variant>(config_, channels, true); });
+}
+
 const core::StencilProblem& Stencil::State::launchable(const Variant& variant) const {
   if (variant.stencil == nullptr) {
     core::refuse(
@@ -126,6 +133,7 @@ Stencil::State::Key Stencil::State::key(const Variant& variant, const core::Job&
   return {static_cast<std::int64_t>(library_->generation.load()),
           device,
           variant.channels,
+          variant.is_part ? 1 : 0,
           job.size.width,
           job.size.height,
           job.size.depth,
@@ -138,7 +146,7 @@ std::shared_ptr<const core::WinnerIndex> Stencil::State::winners(const Variant& 
     return core::WinnerIndex(*variant.problem, {library_->database, core::Access::read});
   };
   const auto generation = library_->generation.load();
-  return winners_.get({generation, variant.channels}, open, generation);
+  return winners_.get({generation, variant.channels, variant.is_part}, open, generation);
 }
 
 core::Gpu Stencil::State::gpu(const Variant& variant, const std::string& name, int device) {

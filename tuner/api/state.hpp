@@ -29,6 +29,7 @@ class Stencil::State {
     std::unique_ptr<const core::Problem> problem;
     const core::StencilProblem* stencil;  ///< The same, or null for a user's own kernel.
     int channels;
+    bool is_part;
   };
 
   /// A match, as the runtime and as callers have it.
@@ -48,6 +49,8 @@ class Stencil::State {
   const Variant& variant(int channels);
   /// The one with the channels that these views have.
   const Variant& variant_for(Views inputs, Views outputs);
+  /// The same, for a part of a grid.
+  const Variant& part_of(const Variant& whole);
   /// Refuses a user's own kernel, as does the next.
   const core::StencilProblem& launchable(const Variant& variant) const;
   const core::Stencil& model(int channels) { return launchable(variant(channels)).stencil(); }
@@ -61,13 +64,18 @@ class Stencil::State {
   std::shared_ptr<const core::Launcher> launcher(const Variant& variant, const core::Job& job,
                                                  int device);
 
+  /// The command that tuning runs candidates in.
+  std::vector<std::string> worker() const;
+  /// `tuning`, with the config's, the library's and these options. `stop` must outlive it.
+  core::TuneOptions with_options(core::TuneOptions tuning, const TuneOptions& options,
+                                 core::StopFlag& stop) const;
   /// With `options` over `tuning`. It throws if it is stopped.
   core::Tuned tune(const Variant& variant, const core::Job& job, const TuneOptions& options,
                    core::TuneOptions tuning = {});
 
  private:
-  /// The generation, the device, the channels, and the job.
-  using Key = std::array<std::int64_t, 8>;
+  /// The generation, the device, the variant, and the job.
+  using Key = std::array<std::int64_t, 9>;
   Key key(const Variant& variant, const core::Job& job, int device) const;
   std::shared_ptr<const core::WinnerIndex> winners(const Variant& variant);
 
@@ -77,8 +85,9 @@ class Stencil::State {
   Variant own_;
   Description description_;
   core::Memo<int, Variant> other_variants_;
+  core::Memo<int, Variant> parts_;
   core::Memo<int, core::Gpu> devices_;
-  core::Memo<std::pair<std::uint64_t, int>, core::WinnerIndex> winners_;
+  core::Memo<std::tuple<std::uint64_t, int, bool>, core::WinnerIndex> winners_;
   core::Memo<std::pair<Key, std::string>, Answer> answers_;
   core::Memo<Key, core::Launcher> launchers_;
 };

@@ -1,9 +1,11 @@
 #include "cli/command.hpp"
 
 #include <CLI/CLI.hpp>
+#include <cstdio>
 #include <filesystem>
 
 #include "base/error.hpp"
+#include "base/read_log.hpp"
 #include "base/text.hpp"
 
 namespace stenciltune::cli {
@@ -67,6 +69,39 @@ Words spelt_out(const CLI::App& program, const Words& given) {
   return words;
 }
 
+ExitStatus run_command_line(const char* name, int count, char** words,
+                            const std::function<void(const Command&)>& declare) {
+  CLI::App app("Tunes GPU stencils: finds the fastest CUDA kernel that gives the right bits.",
+               name);
+  app.set_version_flag("--version", "stenciltune " STENCILTUNE_VERSION);
+  app.footer(
+      "Exit status: 0 done; 1 a check failed or nothing valid was found; 2 bad input;\n3 no usable "
+      "GPU, driver or NVRTC.");
+  app.require_subcommand(0, 1);
+  ExitStatus status = done;
+  declare({app, status});
+  try {
+    const auto spelt = spelt_out(app, {words + 1, words + count});
+    app.parse(Words(spelt.rbegin(), spelt.rend()));  // CLI11 takes them last first.
+    if (app.get_subcommands().empty()) {
+      std::cerr << app.help();
+      return bad_input;
+    }
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? done : bad_input;
+  }
+  return status;
+}
+
+ExitStatus status_of(ErrorKind kind) {
+  switch (kind) {
+    case ErrorKind::bad_input: return bad_input;
+    case ErrorKind::unavailable: return no_gpu;
+    case ErrorKind::interrupted: return interrupted;
+    default: return check_failed;
+  }
+}
+
 }  // namespace
 
 Command Command::subcommand(const std::string& name, const std::string& summary) const {
@@ -125,28 +160,24 @@ void Command::on_run(std::function<ExitStatus()> run) const {
   app_.callback([&status = status_, run = std::move(run)] { status = run(); });
 }
 
-ExitStatus run_command_line(int count, char** words,
-                            const std::function<void(const Command&)>& declare) {
-  CLI::App app("Tunes GPU stencils: finds the fastest CUDA kernel that gives the right bits.",
-               "stenciltune");
-  app.set_version_flag("--version", "stenciltune " STENCILTUNE_VERSION);
-  app.footer(
-      "Exit status: 0 done; 1 a check failed or nothing valid was found; 2 bad input;\n3 no usable "
-      "GPU, driver or NVRTC.");
-  app.require_subcommand(0, 1);
-  ExitStatus status = done;
-  declare({app, status});
+ExitStatus run_program(const char* name, int count, char** words,
+                       const std::function<void(const Command&)>& declare) {
+  const auto report = [&](const char* message, ExitStatus status) {
+    std::fprintf(stderr, "%s: %s\n", name, message);
+    return status;
+  };
   try {
-    const auto spelt = spelt_out(app, {words + 1, words + count});
-    app.parse(Words(spelt.rbegin(), spelt.rend()));  // CLI11 takes them last first.
-    if (app.get_subcommands().empty()) {
-      std::cerr << app.help();
-      return bad_input;
-    }
-  } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? done : bad_input;
+    core::start_read_log();
+    const auto status = run_command_line(name, count, words, declare);
+    return std::fflush(stdout) == 0 ? status
+                                    : report("cannot write to standard output", check_failed);
+  } catch (const Error& error) {
+    return report(error.what(), status_of(error.kind()));
+  } catch (const std::bad_alloc&) {
+    return report("out of memory", check_failed);
+  } catch (const std::exception& error) {
+    return report(error.what(), check_failed);
   }
-  return status;
 }
 
 }  // namespace stenciltune::cli

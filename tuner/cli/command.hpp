@@ -54,8 +54,9 @@ class Command {
   ExitStatus& status_;
 };
 
-/// Parses the command line and runs the subcommand that `declare` has added for it.
-ExitStatus run_command_line(int count, char** words,
-                            const std::function<void(const Command&)>& declare);
+/// Parses the command line, runs the subcommand that `declare` has added for it, and prints any
+/// error.
+ExitStatus run_program(const char* name, int count, char** words,
+                       const std::function<void(const Command&)>& declare);
 
 }  // namespace stenciltune::cli

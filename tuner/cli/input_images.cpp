@@ -33,14 +33,14 @@ std::vector<std::string> names_of(const std::vector<ImageSpec>& images) {
 
 Inputs read_inputs(const Config& config, const Stencil& stencil,
                    const std::vector<std::string>& given, const std::optional<std::string>& size,
-                   Overrides& overrides) {
+                   Overrides& overrides, const std::function<Array(const Path&)>& read) {
   const auto files = files_for(names_of(stencil.inputs), given, "--in");
   if (states_channels(config)) overrides.channels = stencil.channels;
   Inputs inputs;
   std::vector<Size> sizes;
   for (const auto& input : stencil.inputs) {
     const auto& file = files[inputs.pixels.size()];
-    auto array = read_image(file);
+    auto array = read(file);
     if (!serves_as(array.type, input.type)) {
       refuse("{}: holds {}, but {} is {}", file.string(), to_string(array.type),
              title_of(input, true), to_string(input.type));

@@ -19,6 +19,7 @@ struct Inputs {
 /// they show of its channels and its tables' lengths is added to those.
 Inputs read_inputs(const core::Config& config, const core::Stencil& stencil,
                    const std::vector<std::string>& given, const std::optional<std::string>& size,
-                   core::Overrides& overrides);
+                   core::Overrides& overrides,
+                   const std::function<core::Array(const core::Path&)>& read = core::read_image);
 
 }  // namespace stenciltune::cli

@@ -140,12 +140,4 @@ const StopFlag* stop_on_signals() {
   return &stop_requested;
 }
 
-bool has_gpu() {
-  try {
-    return gpu_count() > 0;
-  } catch (const Error&) {
-    return false;
-  }
-}
-
 }  // namespace stenciltune::cli

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cli/command.hpp"
+#include "cuda/device.hpp"
 #include "stencil/model/read_stencil.hpp"
 #include "store/store.hpp"
 #include "trial/session.hpp"
@@ -58,6 +59,5 @@ Configuration parse_settings(const std::vector<std::string>& settings);
 
 /// Set by SIGINT and SIGTERM from the first call on.
 const StopFlag* stop_on_signals();
-bool has_gpu();
 
 }  // namespace stenciltune::cli

@@ -5,9 +5,9 @@
 #include "cli/commands.hpp"
 #include "cli/image_files.hpp"
 #include "cli/input_images.hpp"
-#include "cli/options.hpp"
 #include "cli/output.hpp"
 #include "cli/output_files.hpp"
+#include "cli/run_flags.hpp"
 #include "cli/warnings.hpp"
 #include "cuda/device.hpp"
 #include "emulator/emulator.hpp"
@@ -18,18 +18,6 @@
 
 namespace stenciltune::cli {
 namespace {
-
-/// The emulator is given every launch at once.
-constexpr int max_emulated_steps = 100'000;
-
-struct RunFlags {
-  CommonOptions common;
-  std::string config;
-  std::vector<std::string> inputs;
-  std::vector<std::string> outputs;
-  std::vector<std::string> settings;
-  std::optional<std::string> size;
-};
 
 void run_on_gpu(const StencilProblem& problem, const KernelChecks::Ready& ready, const Job& job,
                 const std::vector<Pixels>& inputs, std::vector<Pixels>& outputs) {
@@ -83,10 +71,7 @@ ExitStatus run_stencil(const RunFlags& given) {
   const StencilProblem problem(config, overrides);
   const auto& stencil = problem.stencil();
   const auto job = problem.job(size);
-  if (device.kind == Device::Kind::emulator && job.steps > max_emulated_steps) {
-    refuse("{} steps are past the emulator's limit of {}; use a GPU or --device reference",
-           job.steps, max_emulated_steps);
-  }
+  given.check_steps(job.steps);
 
   std::vector<Array> results;
   std::vector<Pixels> outputs;
@@ -142,16 +127,7 @@ ExitStatus run_stencil(const RunFlags& given) {
 void declare_run(const Command& program) {
   const auto command = program.subcommand(
       "run", "Apply a stencil to PNG, JPEG, TIFF or .npy files, with the best known kernel");
-  auto& options = command.runs(run_stencil);
-  command.required("CONFIG", "", options.config, config_help);
-  command.list("--in", "[NAME=]FILE", options.inputs,
-               "An input image or table; .npy axes are [z,] y, x [, channel]");
-  command.list(output_flags, "[NAME=]FILE", options.outputs,
-               "Where to write an output or a reduction");
-  command.option("--size", "WxH[xD]", options.size, "The job's size, where no input shows it");
-  command.list("--set", "PARAM=VALUE", options.settings,
-               "A parameter, in place of the best known value");
-  options.common.declare(command);
+  command.runs(run_stencil).declare(command);
   command.examples({"stenciltune run gaussian3 --in photo.png --out blurred.png",
                     "stenciltune run jacobi --in u=u.npy --in edge=f.npy --out next.npy --steps 50 "
                     "--device cpu"});

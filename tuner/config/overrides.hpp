@@ -17,6 +17,7 @@ struct Overrides {
   std::vector<std::pair<std::string, std::string>> arguments = {};
   int first_step = 0;
   std::map<std::string, std::int64_t> table_lengths = {};
+  bool is_part = false;  ///< Its kernels are for a part of a grid.
 };
 
 }  // namespace stenciltune::core

@@ -26,6 +26,17 @@ int gpu_count() {
   return count;
 }
 
+bool has_gpu() {
+  static const bool found = [] {
+    try {
+      return gpu_count() > 0;
+    } catch (const Error&) {
+      return false;
+    }
+  }();
+  return found;
+}
+
 Gpu describe_gpu(int ordinal) {
   const auto device = device_at(ordinal);
   const auto attribute = [&](CUdevice_attribute which) {

@@ -14,6 +14,8 @@
 namespace stenciltune::core {
 
 int gpu_count();
+/// Whether there is one, with a driver.
+bool has_gpu();
 Gpu describe_gpu(int ordinal);
 /// Makes the GPU's primary context current on this thread, for the life of the process.
 void use_gpu(int ordinal);

@@ -1,10 +1,11 @@
+#include "image/npy.hpp"
+
 #include <algorithm>
 #include <cstring>
 
 #include "base/names.hpp"
 #include "base/size.hpp"
 #include "expr/evaluate.hpp"
-#include "image/array.hpp"
 
 namespace stenciltune::core {
 namespace {
@@ -74,7 +75,10 @@ std::string from_column_major(std::string_view bytes, const std::vector<std::int
 
 }  // namespace
 
-Array decode_npy(std::string_view bytes) {
+bool is_npy(std::string_view start) { return start.starts_with(magic); }
+
+NpyHeader decode_npy_header(std::string_view start) {
+  auto bytes = start;
   const auto take = [&](std::uint64_t count) {
     if (count > bytes.size()) refuse("the file is cut short");
     const auto taken = bytes.substr(0, count);
@@ -90,24 +94,34 @@ Array decode_npy(std::string_view bytes) {
 
   const auto description = header_value(header, "descr");
   Array array{type_of(description), {}, {}};
-  const std::size_t element_size = size_of(array.type);
-  std::uint64_t size = element_size;
+  std::uint64_t size = size_of(array.type);
   const auto shape = header_value(header, "shape");
   for (const auto& extent : shape.list()) {
     if (extent.integer() < 1 || extent.integer() > max_extent)
       refuse("an extent of {} is not from 1 to {}", extent.integer(), max_extent);
     array.shape.push_back(extent.integer());
-    size = std::min(size * extent.integer(), max_image_bytes);
+    if (__builtin_mul_overflow(size, extent.integer(), &size) || size > INT64_MAX) size = INT64_MAX;
   }
-  const auto data = take(size);
-  array.bytes = header_value(header, "fortran_order").truth()
-                    ? from_column_major(data, array.shape, element_size)
-                    : std::string(data);
-  for (char* element = array.bytes.data();
-       description.text()[0] == '>' && element < array.bytes.data() + size;
-       element += element_size) {
+  return {array, start.size() - bytes.size(), size, header_value(header, "fortran_order").truth(),
+          description.text()[0] == '>'};
+}
+
+std::string in_native_order(const NpyHeader& header, const std::vector<std::int64_t>& shape,
+                            std::string bytes) {
+  const int element_size = size_of(header.array.type);
+  if (header.is_column_major) bytes = from_column_major(bytes, shape, element_size);
+  for (auto element = bytes.begin(); header.is_big_endian && element < bytes.end();
+       element += element_size)
     std::reverse(element, element + element_size);
-  }
+  return bytes;
+}
+
+Array decode_npy(std::string_view bytes) {
+  const auto header = decode_npy_header(bytes);
+  if (bytes.size() - header.bytes < header.data_bytes) refuse("the file is cut short");
+  auto array = header.array;
+  array.bytes = in_native_order(header, array.shape,
+                                std::string(bytes.substr(header.bytes, header.data_bytes)));
   return array;
 }
 

@@ -3,26 +3,13 @@
 #include <bit>
 
 namespace stenciltune::python {
-namespace {
 
-class PlacedViews {
- public:
-  PlacedViews(const PlannedLaunch& launch, std::span<const std::uintptr_t> addresses)
-      : all_(launch.views), inputs_(launch.stencil.description().inputs.size()) {
-    if (addresses.size() < all_.size() || all_.size() < inputs_)
-      throw Error(ErrorKind::failed, "a launch has fewer arrays than its stencil");
-    for (std::size_t i = 0; i < all_.size(); ++i) all_[i].data = std::bit_cast<void*>(addresses[i]);
-  }
-
-  Views inputs() const { return {all_.data(), inputs_}; }
-  Views outputs() const { return {all_.data() + inputs_, all_.size() - inputs_}; }
-
- private:
-  std::vector<View> all_;
-  std::size_t inputs_;
-};
-
-}  // namespace
+PlacedViews::PlacedViews(const PlannedLaunch& launch, std::span<const std::uintptr_t> addresses)
+    : all_(launch.views), inputs_(launch.stencil.description().inputs.size()) {
+  if (addresses.size() < all_.size() || all_.size() < inputs_)
+    throw Error(ErrorKind::failed, "a launch has fewer arrays than its stencil");
+  for (std::size_t i = 0; i < all_.size(); ++i) all_[i].data = std::bit_cast<void*>(addresses[i]);
+}
 
 void PlannedLaunch::check(Numbers numbers) const {
   std::vector<std::uintptr_t> far_apart(views.size());

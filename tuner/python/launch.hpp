@@ -24,4 +24,16 @@ struct PlannedLaunch {
   void on_host(std::span<const std::uintptr_t> addresses, Numbers numbers, bool may_use_gpu) const;
 };
 
+class PlacedViews {
+ public:
+  PlacedViews(const PlannedLaunch& launch, std::span<const std::uintptr_t> addresses);
+
+  Views inputs() const { return {all_.data(), inputs_}; }
+  Views outputs() const { return {all_.data() + inputs_, all_.size() - inputs_}; }
+
+ private:
+  std::vector<View> all_;
+  std::size_t inputs_;
+};
+
 }  // namespace stenciltune::python

@@ -13,6 +13,7 @@
 
 #include <bit>
 
+#include "python/grid.hpp"
 #include "python/xla.hpp"
 
 namespace stenciltune::python {
@@ -253,6 +254,7 @@ NB_MODULE(_native, module) {
   });
   bind_launch(module);
   bind_stencil(module);
+  bind_grid(module);
   nb::class_<Borrowed>(module, "Borrowed")
       .def(nb::init<nb::ndarray<nb::ro>>())
       .def("describe", &Borrowed::describe);

@@ -46,8 +46,10 @@ int checked_steps(const Stencil& stencil, int wanted) {
 }
 
 BoundImages::BoundImages(const Pipeline& pipeline, Views inputs, Views outputs,
-                         const LaunchOptions& options, const LaunchExtras& extras)
+                         const LaunchOptions& options, const LaunchExtras& extras,
+                         bool has_partial_totals)
     : stencil_(pipeline.stencil()),
+      has_partial_totals_(has_partial_totals),
       first_step_(extras.first_step),
       scratch_(reinterpret_cast<std::uint64_t>(options.scratch)) {
   check_count("input", "tables", inputs.size(), stencil_.inputs);
@@ -107,7 +109,8 @@ void BoundImages::bind(std::size_t slot, const View& view, std::int64_t channel_
       refuse("{} has a {} pitch of {} bytes, which no GPU can hold", name_at(slot), what, given);
     return given;
   };
-  const auto row = size.width * shape.pixel_bytes();
+  const bool is_partial = has_partial_totals_ && image_at(slot).is_reduction();
+  const auto row = size.width * shape.pixel_bytes() * (is_partial ? kernel::partial_words : 1);
   auto& bound = bound_.emplace_back(Bound{{.length = size.width}, size, row, shape.planes()});
   auto& place = bound.place;
   place.address = reinterpret_cast<std::uint64_t>(view.data);

@@ -14,7 +14,7 @@ class BoundImages {
  public:
   /// Refuses what a kernel would get wrong, and names the image and the cause. It needs no GPU.
   BoundImages(const Pipeline& pipeline, Views inputs, Views outputs, const LaunchOptions& options,
-              const LaunchExtras& extras = {});
+              const LaunchExtras& extras = {}, bool has_partial_totals = false);
 
   const Job& job() const { return job_; }
   int first_step() const { return first_step_; }
@@ -49,6 +49,7 @@ class BoundImages {
   std::string name_at(std::size_t slot) const;
 
   const Stencil& stencil_;
+  bool has_partial_totals_;
   Job job_;
   int first_step_;
   std::uint64_t scratch_;

@@ -20,6 +20,14 @@ struct ContextDriver {
   STENCILTUNE_IMPORT(cuLibraryGetKernel);
   STENCILTUNE_IMPORT(cuKernelGetFunction);
   STENCILTUNE_IMPORT(cuKernelSetAttribute);
+  STENCILTUNE_IMPORT(cuCtxGetStreamPriorityRange);
+  STENCILTUNE_IMPORT(cuStreamCreateWithPriority);
+  STENCILTUNE_IMPORT(cuStreamWaitEvent);
+  STENCILTUNE_IMPORT(cuMemAllocHost);
+  STENCILTUNE_IMPORT(cuMemFreeHost);
+  STENCILTUNE_IMPORT(cuMemcpyAsync);
+  STENCILTUNE_IMPORT(cuMemcpy3DAsync);
+  STENCILTUNE_IMPORT(cuDeviceGetPCIBusId);
 };
 const ContextDriver& context_driver();
 

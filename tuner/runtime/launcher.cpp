@@ -39,11 +39,11 @@ std::vector<Argument> arguments_with(const Stencil& stencil, const LaunchOptions
 
 Launcher::Launcher(const Pipeline& pipeline, const KernelChecks::Ready& ready, const Job& job)
     : stencil_(pipeline.stencil()),
+      size_(extent_of(job.size)),
       plan_(launch_plan(pipeline, ready.schedule)),
       default_parameter_(parameter_buffer(plan_, stencil_.compute_type, stencil_.arguments)),
       scratch_(stencil_, job, plan_.fused_steps),
-      scratch_bytes_(scratch_.offset_of_plan() +
-                     host::working_bytes(plan_, extent_of(job.size), job.steps)),
+      scratch_bytes_(scratch_.offset_of_plan() + host::working_bytes(plan_, size_, job.steps)),
       kernels_(ready.kernels),
       can_start_early_(current_gpu_starts_early()) {}
 
@@ -52,28 +52,37 @@ std::string Launcher::parameter_with(const LaunchOptions& options) const {
   return parameter_buffer(plan_, stencil_.compute_type, arguments_with(stencil_, options));
 }
 
+ImagePlace Launcher::place_of(const ImageRef& image, const Places& places,
+                              CUdeviceptr scratch) const {
+  if (image.set == ImageSet::inputs) return places(image.index);
+  if (image.set == ImageSet::outputs) return places(stencil_.inputs.size() + image.index);
+  if (image.set == ImageSet::scratch)
+    return host::aligned_place(scratch + scratch_.offset_of_output(image.index), image.shape,
+                               size_);
+  return host::working_place(plan_, scratch + scratch_.offset_of_plan(), image, size_);
+}
+
 void Launcher::enqueue(const BoundImages& images, CUstream stream,
+                       const LaunchOptions& options) const {
+  enqueue([&](std::size_t slot) { return images.place(slot); },
+          {images.job().steps, images.first_step()}, stream, options);
+}
+
+void Launcher::enqueue(const Places& places, const host::Steps& steps, CUstream stream,
                        const LaunchOptions& options) const {
   auto parameter = parameter_with(options);
   const StreamMemory borrowed(options.scratch == nullptr ? scratch_bytes_ : 0, stream);
   const auto block = options.scratch == nullptr ? borrowed.address()
                                                 : reinterpret_cast<CUdeviceptr>(options.scratch);
-  const auto size = extent_of(images.job().size);
-  const auto place_of = [&](const ImageRef& image) {
-    if (image.set == ImageSet::inputs) return images.place(image.index);
-    if (image.set == ImageSet::outputs) return images.place(stencil_.inputs.size() + image.index);
-    if (image.set == ImageSet::scratch)
-      return host::aligned_place(block + scratch_.offset_of_output(image.index), image.shape, size);
-    return host::working_place(plan_, block + scratch_.offset_of_plan(), image, size);
-  };
   const auto launch = [&](std::size_t index, const Dim3& grid, void* argument, bool starts_early) {
     const auto& kernel = plan_.kernels[index];
     launch_kernel(kernels_[index], grid, kernel.block, kernel.shared_bytes, stream, &argument,
                   starts_early && can_start_early_);
     return true;
   };
-  host::run_plan(plan_, size, {images.job().steps, images.first_step()}, parameter.data(), place_of,
-                 launch);
+  host::run_plan(
+      plan_, size_, steps, parameter.data(),
+      [&](const ImageRef& image) { return place_of(image, places, block); }, launch);
   if (options.wait) check(driver().cuStreamSynchronize(stream), "running on the GPU");
 }
 

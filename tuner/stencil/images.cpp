@@ -121,7 +121,8 @@ std::vector<Launch> launches_for(const Pipeline& pipeline, const Schedule& sched
   };
   std::vector<Launch> launches;
   host::run_plan(
-      plan, size, {job.steps, stencil.first_step}, parameters.data(), place_of,
+      plan, size, {job.steps, stencil.first_step, stencil.has_partial_totals}, parameters.data(),
+      place_of,
       [&](std::size_t kernel, const Dim3& grid, const char* parameter, bool starts_early) {
         const auto& shape = plan.kernels[kernel];
         launches.push_back({grid,

@@ -6,6 +6,7 @@
 #include "stencil/codegen/kernel_source.hpp"
 #include "stencil/codegen/template_text.hpp"
 #include "stencil/images.hpp"
+#include "stencil/lower/part.hpp"
 #include "stencil/schedule/cost_model.hpp"
 #include "stencil/schedule/cuts.hpp"
 #include "stencil/schedule/default_space.hpp"
@@ -68,10 +69,12 @@ double least_real_operations(const Pipeline& pipeline, const Size& size) {
 }  // namespace
 
 StencilProblem::StencilProblem(Config config, const Overrides& overrides)
-    : config_(std::move(config)),
-      pipeline_(std::make_shared<const Pipeline>(
-          read_stencil(config_, overrides), config_.root().find("ConfigurationSpace").has_value())),
-      identity_{config_.name, identity_of(stencil()), template_version()} {
+    : config_(std::move(config)) {
+  auto whole = read_stencil(config_, overrides);
+  identity_ = {config_.name, identity_of(whole), template_version()};  // A part has its winners.
+  pipeline_ = std::make_shared<const Pipeline>(
+      overrides.is_part ? as_part(std::move(whole)) : std::move(whole),
+      config_.root().find("ConfigurationSpace").has_value());
   // Building a space checks the config's parameters and conditions.
   if (config_.root().find("ConfigurationSpace"))
     stencil_space(pipeline_, config_, assumed_gpu(), {});

@@ -136,6 +136,11 @@ CUresult cuDeviceGetName(char* name, int length, CUdevice) {
   return CUDA_SUCCESS;
 }
 
+CUresult cuDeviceGetPCIBusId(char* id, int length, CUdevice) {
+  std::snprintf(id, length, "0000:01:00.0");
+  return CUDA_SUCCESS;
+}
+
 CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute which, CUdevice) {
   const auto gpu = assumed_gpu();
   switch (which) {
@@ -185,6 +190,28 @@ CUresult cuMemcpyDtoHAsync(void* to, CUdeviceptr from, size_t bytes, CUstream st
   return copy(to, at(from), bytes, stream);
 }
 
+CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream) {
+  return copy(at(to), at(from), bytes, stream);
+}
+CUresult cuMemcpy3DAsync(const CUDA_MEMCPY3D* box, CUstream stream) {
+  if (box->WidthInBytes > std::min(box->srcPitch, box->dstPitch) ||
+      box->Height > std::min(box->srcHeight, box->dstHeight))
+    return CUDA_ERROR_INVALID_VALUE;
+  for (size_t z = 0; z < box->Depth; ++z) {
+    for (size_t y = 0; y < box->Height; ++y) {
+      copy(at(box->dstDevice + (z * box->dstHeight + y) * box->dstPitch),
+           at(box->srcDevice + (z * box->srcHeight + y) * box->srcPitch), box->WidthInBytes,
+           stream);
+    }
+  }
+  return CUDA_SUCCESS;
+}
+CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char byte, size_t bytes, CUstream stream) {
+  return enqueue(stream, [=] { return std::memset(at(to), byte, bytes), CUDA_SUCCESS; });
+}
+CUresult cuMemAllocHost(void** address, size_t bytes) { return give(address, std::malloc(bytes)); }
+CUresult cuMemFreeHost(void* address) { return std::free(address), CUDA_SUCCESS; }
+
 CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* which, void** values,
                                 CUdeviceptr address) {
   const std::lock_guard lock(mutex);
@@ -197,6 +224,13 @@ CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* which, void
 }
 
 CUresult cuStreamCreate(CUstream* stream, unsigned) { return give(stream, new CUstream_st); }
+CUresult cuCtxGetStreamPriorityRange(int*, int* greatest) { return give(greatest, -1); }
+CUresult cuStreamCreateWithPriority(CUstream* stream, unsigned, int) {
+  return cuStreamCreate(stream, 0);
+}
+CUresult cuEventCreate(CUevent* event, unsigned) { return give(event, nullptr); }
+CUresult cuEventRecordWithFlags(CUevent, CUstream, unsigned) { return CUDA_SUCCESS; }
+CUresult cuStreamWaitEvent(CUstream, CUevent, unsigned) { return CUDA_SUCCESS; }
 CUresult cuStreamDestroy(CUstream stream) { return delete stream, CUDA_SUCCESS; }
 CUresult cuStreamSynchronize(CUstream stream) {
   return is_captured(stream) ? CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED : CUDA_SUCCESS;

@@ -88,6 +88,23 @@ typedef struct stenciltune_launch_extras {
   const int64_t* channel_pitches;
 } stenciltune_launch_extras;
 
+/* These three are described in part.hpp. */
+typedef struct stenciltune_halo {
+  size_t struct_size; /* Set it to the struct's sizeof. */
+  int64_t depth[3], multiple[3];
+  int wraps[3];
+} stenciltune_halo;
+
+typedef struct stenciltune_part {
+  size_t struct_size; /* Set it to the struct's sizeof. */
+  stenciltune_size whole;
+  int64_t first[3], before[3], after[3];
+} stenciltune_part;
+
+typedef struct stenciltune_partial_total {
+  uint64_t words[8];
+} stenciltune_partial_total;
+
 typedef enum stenciltune_shape_kind {
   STENCILTUNE_IMAGE,
   STENCILTUNE_TABLE,
@@ -224,6 +241,19 @@ stenciltune_status stenciltune_launch_with(const stenciltune_stencil* stencil,
                                            const stenciltune_view* outputs, size_t output_count,
                                            void* stream, const stenciltune_launch_options* options,
                                            const stenciltune_launch_extras* extras);
+
+stenciltune_status stenciltune_halo_of(const stenciltune_stencil* stencil, int steps,
+                                       stenciltune_halo* halo);
+stenciltune_status stenciltune_launch_part(const stenciltune_stencil* stencil,
+                                           const stenciltune_part* part,
+                                           const stenciltune_view* inputs, size_t input_count,
+                                           const stenciltune_view* outputs, size_t output_count,
+                                           void* stream, const stenciltune_launch_options* options,
+                                           const stenciltune_launch_extras* extras);
+/* `value` takes a double or an int64_t. */
+stenciltune_status stenciltune_combine(const stenciltune_stencil* stencil, const char* name,
+                                       const stenciltune_partial_total* parts, size_t count,
+                                       void* value);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

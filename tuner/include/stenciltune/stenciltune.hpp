@@ -6,6 +6,7 @@
 #include <memory>
 #include <stenciltune/error.hpp>
 #include <stenciltune/match.hpp>
+#include <stenciltune/part.hpp>
 #include <stenciltune/view.hpp>
 #include <string>
 #include <vector>
@@ -121,6 +122,21 @@ class Stencil {
   void launch_with(Views inputs, Views outputs, void* stream, const LaunchOptions& options,
                    const LaunchExtras& extras) const;
 
+  /// What a part of a grid needs of its neighbours, for this many steps with no exchange.
+  GridHalo halo(int steps = 1) const {
+    GridHalo result;
+    find_halo(steps, result);
+    return result;
+  }
+  /// As `launch_with`, for views of a part and its halos. The outputs' halos get any values. A
+  /// reduction's memory takes a `PartialTotal` for each step.
+  void launch_part(const GridPart& part, Views inputs, Views outputs, void* stream = nullptr,
+                   const LaunchOptions& options = {}, const LaunchExtras& extras = {}) const;
+  /// One step's value of the reduction with this name, from those of all parts, in any order.
+  /// `value` takes a `double` or an `int64_t`.
+  void combine(const std::string& name, const PartialTotal* parts, std::size_t count,
+               void* value) const;
+
   /// What `LaunchOptions::scratch` must hold for this job, however it is tuned. 0 for one step
   /// of a stencil with no stages or reductions.
   std::size_t scratch_bytes(Size size, const JobOptions& job = {}) const;
@@ -137,9 +153,11 @@ class Stencil {
  private:
   friend class Library;
   friend class Internals;
+  friend class SplitGrid;
   class __attribute__((visibility("hidden"))) State;
   explicit Stencil(std::shared_ptr<State> state) : state_(std::move(state)) {}
   void find_shape(const std::string& name, Size size, const JobOptions& job, Shape& shape) const;
+  void find_halo(int steps, GridHalo& halo) const;
 
   std::shared_ptr<State> state_;
 };

@@ -1,7 +1,7 @@
 """A call that runs at once, on arrays of any library and in any layout."""
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ._arrays import Arrays, Held, arrays_like
@@ -43,7 +43,9 @@ def run(
     stream: Any = None,
     scratch: Any = None,
     warns: bool = False,
+    on_ranks: Callable[..., None] | None = None,
 ) -> list[Any]:
+    """`on_ranks` takes the place of the launch, with the parameters of `_native.Grid.run`."""
     arrays = arrays_like(operands[0])
     described = call.program.description
     with arrays.on_device():
@@ -58,6 +60,8 @@ def run(
         layout = Layout(call, shapes, [each.memory.shape for each in targets])
         if warns:
             layout.warn_if_ambiguous()
+        if on_ranks and layout.volumes:
+            raise BadInputError("a grid takes one volume, not a batch")
         if layout.is_empty:
             return _without_cells(arrays, layout, out)
         if layout.volumes:
@@ -71,7 +75,13 @@ def run(
             [*operands, *out], held + targets, axes, operand_names(call, layout), strict=True
         )
         placed = [_place(*each, handle) for each in everything]
-        _launch(arrays, call, layout, placed, [*operands, *out], handle, scratch)
+        if on_ranks:
+            planned = plan(call, layout, [each.view for each in placed], 0)
+            addresses = [each.held.address for each in placed]
+            may_use_gpu = arrays.may_use_gpu if arrays.is_on_host else None
+            on_ranks(planned, addresses, handle, dict(call.numbers), may_use_gpu)
+        else:
+            _launch(arrays, call, layout, placed, [*operands, *out], handle, scratch)
         for result in placed[len(operands) :]:
             if result.copy is not None:
                 result.original[...] = result.copy

@@ -137,14 +137,17 @@ struct Step {
     }
   }
 
-  void reduce(const DenseImage& image, const Pixels& terms, char* to) const {
+  void reduce(const DenseImage& image, const Pixels& terms, Pixels& totals) const {
     Total total(image.spec());
     for (std::int64_t i = 0; i < cell_count(size); ++i) {
       const auto cell = cell_at(i, image.extent());
       for (int channel = 0; channel < image.spec().channels && !is_in_margin(cell); ++channel)
         total.add(&terms[image.offset_of(cell, channel)]);
     }
-    total.store(to);
+    const std::size_t index = number - stencil.first_step;
+    if (!stencil.has_partial_totals) return total.store(&totals[index * sizeof(double)]);
+    const auto partial = total.partial();
+    std::memcpy(&totals[index * sizeof partial], &partial, sizeof partial);
   }
 };
 
@@ -187,8 +190,7 @@ void run_step(Step step, std::vector<Pixels>& outputs) {
   }
   step.compute(stencil.graph, stencil.outputs, results, true);
   for (std::size_t i = outputs.size() - stencil.reduction_count(); i < outputs.size(); ++i) {
-    step.reduce({stencil.outputs[i], step.size}, terms[i],
-                &outputs[i][sizeof(double) * (step.number - stencil.first_step)]);
+    step.reduce({stencil.outputs[i], step.size}, terms[i], outputs[i]);
   }
 }
 

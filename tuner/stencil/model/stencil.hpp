@@ -70,6 +70,9 @@ struct Stencil {
   std::vector<ImageSpec> looked_up = {};  ///< What a kernel reads with no window.
   Graph term = {};                        ///< Of its wide window, if it has one.
 
+  /// In one run on a part of a grid: a reduction's array has a `PartialTotal` for each step.
+  bool has_partial_totals = false;
+
   bool has_feeds() const;
   int reduction_count() const;
   /// The graph's results for an output.

@@ -1,5 +1,6 @@
 #include "stencil/model/total.hpp"
 
+#include <bit>
 #include <cmath>
 #include <cstring>
 
@@ -50,16 +51,33 @@ void Total::add_to_bins(double term) {
   }
 }
 
-void Total::store(char* to) const {
-  if (!is_real_) return static_cast<void>(std::memcpy(to, &integer_, sizeof integer_));
-  if (op_ != Reduction::sum || real_ != 0) return store_element(ElementType::float64, real_, to);
-  const int top = bins_.rbegin()->first;
-  std::array<kernel::BinTotal, kernel::kept_bins> kept{};
+void Total::add(const kernel::PartialTotal& part) {
+  if (!is_real_ || op_ != Reduction::sum) return add(reinterpret_cast<const char*>(part.words));
+  const auto sum = std::bit_cast<kernel::BinnedTotal>(part);
+  if (sum.specials != 0) real_ += sum.value();
+  for (int i = 0; i < kernel::kept_bins; ++i)
+    bins_[static_cast<int>(sum.top) - i] +=
+        sum.bins[i].high * (__int128{1} << 32) + sum.bins[i].low;
+}
+
+kernel::PartialTotal Total::partial() const {
+  if (!is_real_) return {{static_cast<kernel::uint64>(integer_)}};
+  if (op_ != Reduction::sum) return {{std::bit_cast<kernel::uint64>(real_)}};
+  kernel::BinnedTotal kept{{}, bins_.rbegin()->first, 0};
+  if (real_ != 0) kept.specials = (real_ < 0 ? 0 : 1) | (real_ > 0 ? 0 : 2);
   for (const auto& [bin, sum] : bins_) {
-    if (top - bin < kernel::kept_bins)
-      kept[top - bin] = {static_cast<std::int64_t>(sum >> 32), static_cast<std::uint32_t>(sum)};
+    if (kept.top - bin >= kernel::kept_bins) continue;
+    kept.bins[kept.top - bin] = {static_cast<std::int64_t>(sum >> 32),
+                                 static_cast<std::uint32_t>(sum)};
   }
-  store_element(ElementType::float64, kernel::sum_of_bins(kept.data(), top), to);
+  return std::bit_cast<kernel::PartialTotal>(kept);
+}
+
+void Total::store(char* to) const {
+  const auto own = partial();
+  if (!is_real_ || op_ != Reduction::sum)
+    return static_cast<void>(std::memcpy(to, own.words, sizeof own.words[0]));
+  store_element(ElementType::float64, std::bit_cast<kernel::BinnedTotal>(own).value(), to);
 }
 
 }  // namespace stenciltune::core

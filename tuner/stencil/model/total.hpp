@@ -12,7 +12,10 @@ class Total {
   explicit Total(const ImageSpec& reduction);
 
   void add(const char* term);
+  /// The total of another part of the grid.
+  void add(const kernel::PartialTotal& part);
   void store(char* to) const;
+  kernel::PartialTotal partial() const;
 
  private:
   void add_to_bins(double term);

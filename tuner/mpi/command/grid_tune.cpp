@@ -1,0 +1,79 @@
+#include "cli/output.hpp"
+#include "cli/tune_summary.hpp"
+#include "cli/warnings.hpp"
+#include "mpi/command/grid_options.hpp"
+#include "search/strategy.hpp"
+
+namespace stenciltune::cli {
+namespace {
+
+struct GridTuneFlags {
+  CommonOptions common;
+  GridFlags grid;
+  std::string config;
+  std::vector<std::string> sizes;
+  std::optional<std::string> budget;
+  std::optional<std::string> strategy;
+  std::optional<std::int64_t> seed;
+};
+
+/// MPI must not start again in a worker, so that is the other command.
+std::vector<std::string> worker_beside() {
+  const auto beside =
+      std::filesystem::read_symlink("/proc/self/exe").replace_filename("stenciltune");
+  return worker_command(environment_variable("STENCILTUNE_WORKER").value_or(beside));
+}
+
+ExitStatus tune_grid(const GridTuneFlags& given, MpiNetwork& network) {
+  const int local_rank = network.local_rank();
+  std::unique_ptr<Config> config;
+  std::vector<Size> sizes;
+  GridSettings settings;
+  SessionOptions session;
+  TuneOptions options;
+  agree_on(network, [&] {
+    if (given.common.device().kind != Device::Kind::gpu)
+      refuse("tuning needs a GPU: the emulator and the reference give no times");
+    config = std::make_unique<Config>(load_config(given.config));
+    warn_about(*config, given.sizes);
+    sizes = sizes_for(StencilProblem(*config, given.common.overrides()), given.sizes);
+    settings = given.grid.settings(given.common);
+    options = {given.budget ? parse_budget(*given.budget) : read_budget(*config),
+               given.strategy ? *given.strategy : read_strategy_name(*config),
+               static_cast<std::uint64_t>(given.seed.value_or(0)), given.common.cache()};
+    make_strategy(options.strategy, {Space{}});
+    session = {worker_beside(), gpu_of_rank(given.common, local_rank)};
+    return fmt::format("{} size(s)", sizes.size());
+  });
+  std::vector<Tuned> results;
+  for (const auto& size : sizes) {
+    ProgressLine line;
+    options.on_progress = [&](const Tuned& tuned) { line.show(progress_text(tuned)); };
+    for (auto& tuned :
+         GridJob(network, *config, given.common.overrides(), size, settings).tune(session, options))
+      results.push_back(std::move(tuned));
+  }
+  print_summary(results, given.common.json);
+  return done;
+}
+
+}  // namespace
+
+void declare_grid_tune(const Command& program, MpiNetwork& network) {
+  const auto command =
+      program.subcommand("tune", "Tune each size of part, and the steps between exchanges");
+  const auto flags = std::make_shared<GridTuneFlags>();
+  command.on_run([flags, &network] { return tune_grid(*flags, network); });
+  command.required("CONFIG", "", flags->config, config_help);
+  command.list("--size", "WxH[xD]", flags->sizes, "The whole grid's (default: the config's Sizes)");
+  command.option("--budget", "30s|200", flags->budget,
+                 "Time or candidates, for each size of part (default: 15s)");
+  command.option("--strategy", "NAME", flags->strategy, "As for `stenciltune tune`");
+  command.option("--seed", "N", flags->seed, "The search's random seed (default: 0)");
+  flags->grid.declare(command);
+  flags->common.declare(command);
+  command.examples(
+      {"mpirun -n 8 stenciltune-mpi tune acoustic8 --size 1024x1024x1024 --db team.db"});
+}
+
+}  // namespace stenciltune::cli

@@ -1,0 +1,24 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "mpi/command/grid_options.hpp"
+
+int main(int count, char** words) {
+  using namespace stenciltune::cli;
+  int granted = 0;
+  MPI_Init_thread(&count, &words, MPI_THREAD_FUNNELED, &granted);
+  ExitStatus status = done;
+  {
+    MpiNetwork network(MPI_COMM_WORLD);
+    if (network.rank() > 0) {  // Rank 0 hears of every error, and speaks for all.
+      const int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+      for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) dup2(nowhere, stream);
+    }
+    status = run_program("stenciltune-mpi", count, words, [&](const Command& program) {
+      declare_grid_run(program, network);
+      declare_grid_tune(program, network);
+    });
+  }
+  MPI_Finalize();
+  return status;
+}
