@@ -2,7 +2,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(stenciltune_examples LANGUAGES C CXX)
 
-find_package(stenciltune 0.1 REQUIRED)
+find_package(stenciltune 0.1 REQUIRED OPTIONAL_COMPONENTS mpi)
 # The examples take their GPU memory from the CUDA runtime. stenciltune itself needs none of it.
 find_package(CUDAToolkit REQUIRED)
 
@@ -14,3 +14,7 @@ add_executable(cavity cavity.cpp)
 foreach(example blur convolve poisson seismic cavity)
   target_link_libraries(${example} PRIVATE stenciltune::stenciltune CUDA::cudart_static)
 endforeach()
+if(TARGET stenciltune::mpi)
+  add_executable(ranks ranks.c)
+  target_link_libraries(ranks PRIVATE stenciltune::mpi CUDA::cudart_static)
+endif()

@@ -12,6 +12,7 @@ cpack --config "$build/CPackConfig.cmake" -B "$work/archive" >/dev/null
 mkdir "moved here"
 tar -xf archive/stenciltune-*.tar.gz -C "moved here" --strip-components=1
 prefix="$work/moved here"
+cmake --install "$build" --component mpi --prefix "$prefix" --strip >/dev/null
 if grep -r -l -F -e "$source/" -e "$build/" "$prefix"; then
   echo "Those installed files refer to the checkout."
   exit 1
@@ -32,3 +33,7 @@ examples/build/convolve | tee convolve.txt
 grep -q 'block_size_x=' blur.txt
 grep -q -E 'no GPU|blurs to 40\.' blur.txt
 grep -q -E 'no GPU|add up to 45\.' convolve.txt
+if [[ -x $build/stenciltune-mpi ]]; then
+  "$source/tests/mpi/mpirun.sh" 2 examples/build/ranks | tee ranks.txt
+  grep -q -E 'no GPU|total of 65536' ranks.txt
+fi

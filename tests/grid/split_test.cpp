@@ -37,7 +37,7 @@ TEST(Split, IsUnevenWhereItMustBe) {
                       split.part_of(2)[1].length()};
   };
   EXPECT_EQ(heights(halos_for("src(0, 1)"), 11), (host::Extent{4, 4, 3}));
-  EXPECT_EQ(heights(halos_for("small(0, 0)", halved), 25), (host::Extent{12, 8, 5}));
+  EXPECT_EQ(heights(halos_for("small(0, 0)", halved), 25), (host::Extent{8, 8, 9}));
 }
 
 TEST(Split, NamesWhatItCannotDo) {

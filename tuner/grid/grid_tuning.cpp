@@ -73,7 +73,8 @@ std::vector<Tuned> GridJob::tune_parts(const SessionOptions& session_options,
       for (const auto& size : sizes) {
         const auto tuned = core::tune(session, own, problem, problem.job(size), options);
         jobs.push_back({tuned.record.gpu, to_string(size), tuned.evaluated, tuned.reused,
-                        tuned.seconds, tuned.was_interrupted, tuned.warnings});
+                        tuned.seconds, tuned.was_interrupted, tuned.warnings,
+                        tuned.record.nvrtc_version});
         if (tuned.was_interrupted) break;
       }
     }
@@ -88,7 +89,7 @@ std::vector<Tuned> GridJob::tune_parts(const SessionOptions& session_options,
       copy_jobs({folder.path() / "other.db", Access::read}, *store, problem);
       for (const auto& job : Json::parse(report.c_str())) {
         Tuned tuned{{problem.identity(), job[0], problem.job(parse_size(job[1].get<std::string>())),
-                     options.cache},
+                     options.cache, job[7]},
                     {},
                     job[2],
                     job[3],

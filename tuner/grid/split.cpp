@@ -74,16 +74,20 @@ bool Split::is_cut(std::size_t axis) const {
 /// The first parts are the longer ones. The last also ends with any pixel that is not whole.
 Interval Split::interval_of(std::size_t axis, int place) const {
   const auto unit = halos_[axis].multiple;
-  const auto units = divide_up(whole_[axis], unit);
+  const auto whole = whole_[axis];
+  const int count = ranks_[axis];
+  const auto units = whole / unit < count ? divide_up(whole, unit) : whole / unit;
   const auto start = [&](std::int64_t index) {
-    return std::min(whole_[axis], unit * (index * (units / ranks_[axis]) +
-                                          std::min(index, units % ranks_[axis])));
+    return index == count
+               ? whole
+               : std::min(whole, unit * (index * (units / count) + std::min(index, units % count)));
   };
   return {start(place), start(place + 1)};
 }
 
 std::int64_t Split::thinnest(std::size_t axis) const {
-  return interval_of(axis, ranks_[axis] - 1).length();
+  const auto length = [&](int place) { return interval_of(axis, std::max(0, place)).length(); };
+  return std::min(length(ranks_[axis] - 1), length(ranks_[axis] - 2));
 }
 
 Region Split::part_of(int rank) const {

@@ -21,10 +21,12 @@ class BoxInFile {
  public:
   BoxInFile(MpiNetwork& network, const Path& file, int mode, const Path& shown)
       : network_(network), shown_(shown) {
-    // MPI reads what comes before a colon as the name of a file system.
-    const auto name = fs::absolute(file).string();
-    const auto prefixed = name.find(':') == std::string::npos ? name : "ufs:" + name;
-    expect(MPI_File_open(network.communicator(), prefixed.c_str(), mode, MPI_INFO_NULL, &file_));
+    auto name = fs::absolute(file).string();
+#ifdef MPICH
+    // It reads what comes before a colon as the name of a file system.
+    if (name.find(':') != std::string::npos) name.insert(0, "ufs:");
+#endif
+    expect(MPI_File_open(network.communicator(), name.c_str(), mode, MPI_INFO_NULL, &file_));
   }
   ~BoxInFile() { MPI_File_close(&file_); }
   BoxInFile(const BoxInFile&) = delete;
