@@ -216,6 +216,7 @@ std::string fault_in_forms(const RandomCase& tested, std::uint64_t seed) {
     return "the configuration gives another schedule than it was made from\n" + tested.description;
   for (const auto& configuration :
        {tested.configuration, problem.first_pick(assumed_gpu(), problem.job({1920, 1080})),
+        problem.rescaled(tested.configuration, tested.jobs[0], assumed_gpu(), tested.jobs[1]),
         problem.plain_configuration()}) {
     const auto verdict =
         check_schedule(problem.pipeline(), problem.schedule(configuration, tested.jobs[0]), seed);

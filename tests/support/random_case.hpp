@@ -27,8 +27,8 @@ RandomCase random_case(std::uint64_t seed);
 inline std::uint64_t seed_of_wide_case(std::uint64_t index) { return 16 * index + 11; }
 inline std::uint64_t seed_of_fused_3d_case(std::uint64_t index) { return 8 * index + 6; }
 
-/// Evaluates the forms of the case's configuration, the default one and the plain one, with no
-/// compiler. Empty if they are right.
+/// Evaluates the forms of the case's configuration, as it is and for another size, the default one
+/// and the plain one, with no compiler. Empty if they are right.
 std::string fault_in_forms(const RandomCase& tested, std::uint64_t seed);
 inline constexpr int cases_of_forms = 2000;
 

@@ -87,7 +87,8 @@ std::array<double, 3> blocks_of(const Stencil& stencil, const Policy& policy, co
 }  // namespace
 
 int resident_blocks(int warps, double registers, std::int64_t shared_bytes, const Gpu& gpu) {
-  const int by_registers = 4 * (512 / round_up(static_cast<int>(registers), 8));
+  const int by_registers =
+      4 * (512 / round_up(static_cast<int>(std::clamp(registers, 16.0, 255.0)), 8));
   const auto by_memory = (gpu.shared_bytes_per_block + 1024) / (shared_bytes + 1024);
   return std::clamp(std::min(std::min(by_registers, 64) / warps, static_cast<int>(by_memory)), 1,
                     32);
