@@ -24,7 +24,8 @@ target_link_libraries(fake_worker PRIVATE stenciltune_core)
 add_dependencies(stenciltune_tests stenciltune_cli fake_worker)
 
 # A suite whose name starts with Gpu needs one, and skips without it.
-gtest_discover_tests(stenciltune_tests TEST_FILTER "-Gpu*" DISCOVERY_MODE PRE_TEST)
+gtest_discover_tests(stenciltune_tests TEST_FILTER "-Gpu*" DISCOVERY_MODE PRE_TEST
+                     PROPERTIES ENVIRONMENT MPIEXEC=${MPIEXEC_EXECUTABLE})
 gtest_discover_tests(stenciltune_tests TEST_FILTER "Gpu*" DISCOVERY_MODE PRE_TEST
                      PROPERTIES LABELS gpu RESOURCE_LOCK gpu)
 
