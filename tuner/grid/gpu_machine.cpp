@@ -2,7 +2,7 @@
 #include <bit>
 
 #include "cuda/device.hpp"
-#include "grid/machine.hpp"
+#include "grid/box_copier.hpp"
 #include "runtime/context.hpp"
 #include "runtime/launcher.hpp"
 
@@ -66,41 +66,14 @@ class GpuPiece : public Piece {
   LaunchOptions options_;
 };
 
-/// CUDA's copy of a box takes planes that are a whole number of rows apart.
-void enqueue_copy(BoxCopy box, CUstream stream) {
-  const auto& api = context_driver();
-  const auto [bytes, rows, planes] = box.extent;
-  const auto both = [&](const auto& holds) { return holds(box.to) && holds(box.from); };
-  if (both([&](const ImagePlace& at) {
-        return (box.extent[1] == 1 || at.row_pitch == box.extent[0]) &&
-               (box.extent[2] == 1 || at.plane_pitch == box.extent[0] * box.extent[1]);
-      }))
-    return check(api.cuMemcpyAsync(box.to.address, box.from.address, bytes * rows * planes, stream),
-                 "copying a halo");
-  const bool is_one = both([](const ImagePlace& at) { return at.plane_pitch % at.row_pitch == 0; });
-  for (std::int64_t plane = 0; plane < (is_one ? 1 : planes); ++plane) {
-    CUDA_MEMCPY3D copy{};
-    copy.srcMemoryType = copy.dstMemoryType = CU_MEMORYTYPE_UNIFIED;
-    copy.srcDevice = box.from.address + plane * box.from.plane_pitch;
-    copy.dstDevice = box.to.address + plane * box.to.plane_pitch;
-    copy.srcPitch = box.from.row_pitch;
-    copy.dstPitch = box.to.row_pitch;
-    copy.srcHeight = std::max(rows, box.from.plane_pitch / box.from.row_pitch);
-    copy.dstHeight = std::max(rows, box.to.plane_pitch / box.to.row_pitch);
-    copy.WidthInBytes = bytes;
-    copy.Height = rows;
-    copy.Depth = is_one ? planes : 1;
-    check(api.cuMemcpy3DAsync(&copy, stream), "copying a halo");
-  }
-}
-
 class GpuMachine : public Machine {
  public:
   GpuMachine(const KernelCache& cache, const CUstream& interior)
       : cache_(cache),
         device_(current_device().value_or(0)),
         gpu_(describe_gpu(device_)),
-        interior_(interior) {
+        interior_(interior),
+        copier_(cache, gpu_, device_) {
     // So that a rim's blocks need not wait for all of the interior's.
     int least = 0, greatest = 0;
     CUstream stream = nullptr;
@@ -133,7 +106,7 @@ class GpuMachine : public Machine {
   void copy(const BoxCopy& box, Lane lane) override {
     auto one = box;
     for (int channel = 0; channel < box.channels; ++channel) {
-      enqueue_copy(one, stream_of(lane));
+      copier_.enqueue(one, stream_of(lane));
       for (auto* place : {&one.to, &one.from}) place->address += place->channel_pitch;
     }
   }
@@ -165,6 +138,7 @@ class GpuMachine : public Machine {
   int device_;
   Gpu gpu_;
   const CUstream& interior_;
+  BoxCopier copier_;
   Owned<CUstream> rims_;
   Owned<CUevent> event_;
 };

@@ -9,6 +9,7 @@
 #include "runtime/context.hpp"
 #include "runtime/launcher.hpp"
 #include "runtime/winner_index.hpp"
+#include "stencil/model/window_stages.hpp"
 
 namespace stenciltune::core {
 namespace {
@@ -94,6 +95,13 @@ Match GridJob::choose(const Job& job, int steps_a_round) const {
   auto match =
       WinnerIndex(*problem_, {settings_.database, Access::read}).look_up(gpu, job, settings_.cache);
   auto& configuration = match.configuration;
+  // A rim across the rows would leave most of each warp idle.
+  constexpr int narrow_block = 16;
+  if (job.size.width < size_of(own_cells()).width &&
+      job.size.width * stencil().channels <= 2L * narrow_block && !has_wide_windows(stencil())) {
+    return {problem_->with_settings(problem_->plain_configuration(),
+                                    {{"block_size_x", std::int64_t{narrow_block}}}, gpu, job)};
+  }
   configuration = problem_->with_settings(configuration, settings_.parameters, gpu, job);
   const int fused = problem_->steps_at_once(configuration, job);
   if (steps_a_round % fused == 0) return match;
