@@ -80,6 +80,7 @@ TEST_F(GpuLaunchPart, FourPartsGiveTheBitsOfTheWhole) {
                         .after = {5, top > 0 ? 0 : 2, 0}};
     const Size size{right - left + 9, bottom - top + 2};
     std::vector<float> held;
+    held.reserve(cell_count(size));
     for (std::int64_t i = 0; i < cell_count(size); ++i)
       held.push_back(cells[(top - part.before[1] + i / size.width) * width +
                            (left - 4 + i % size.width + width) % width]);

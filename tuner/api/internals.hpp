@@ -31,7 +31,7 @@ struct SearchLimits {
 };
 
 /// A candidate that has been tried. `status` is as the database spells it.
-struct Outcome {
+struct TriedCandidate {
   Configuration::Values configuration;
   std::string status;
   std::string reason;
@@ -75,8 +75,8 @@ class Internals {
   static DeviceFacts describe_device(int device);
   /// Tunes a user's own kernel at its own size. See `core::TuneOptions` for the last two.
   static KernelSearch tune_kernel(const Stencil& kernel, const TuneOptions& options,
-                                  const std::vector<Outcome>& hearsay,
-                                  const std::function<void(const Outcome&)>& on_trial);
+                                  const std::vector<TriedCandidate>& hearsay,
+                                  const std::function<void(const TriedCandidate&)>& on_trial);
   /// Launches its default configuration once, in this process, and returns each array's bytes.
   /// An array that is not read from a file starts as zeros.
   static std::vector<std::string> run_kernel(const Stencil& kernel, int device);

@@ -14,8 +14,8 @@ DeviceFacts Internals::describe_device(int device) {
 }
 
 KernelSearch Internals::tune_kernel(const Stencil& kernel, const TuneOptions& options,
-                                    const std::vector<Outcome>& hearsay,
-                                    const std::function<void(const Outcome&)>& on_trial) {
+                                    const std::vector<TriedCandidate>& hearsay,
+                                    const std::function<void(const TriedCandidate&)>& on_trial) {
   core::TuneOptions tuning;
   for (const auto& [configuration, status, reason, time_ms] : hearsay)
     tuning.hearsay.push_back({configuration, {core::parse_status(status), reason}, {time_ms}});

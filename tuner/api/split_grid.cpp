@@ -25,6 +25,12 @@ core::Ranks ranks_from(const std::vector<int>& layout, const GridOptions& option
 }  // namespace
 
 struct SplitGrid::State {
+  State(core::Network& ranks, Stencil own, const core::Overrides& overrides, Size whole,
+        const core::GridSettings& settings)
+      : network(ranks),
+        stencil(std::move(own)),
+        job(ranks, stencil.state_->config(), overrides, whole, settings) {}
+
   core::Network& network;
   Stencil stencil;
   core::GridJob job;
@@ -45,7 +51,7 @@ SplitGrid::SplitGrid(core::Network& network, const Stencil& stencil, Size whole,
   const core::GridSettings settings{
       library.database, library.kernels, library.cache,
       own.settings(),   ranks,           options.steps_between_exchanges};
-  state_.reset(new State{network, stencil, {network, own.config(), overrides, whole, settings}});
+  state_ = std::make_unique<State>(network, stencil, overrides, whole, settings);
 }
 
 SplitGrid::~SplitGrid() = default;

@@ -40,7 +40,7 @@ void enqueue_for_engines(const BoxCopy& box, CUstream stream) {
   const bool is_one =
       box.to.plane_pitch % box.to.row_pitch == 0 && box.from.plane_pitch % box.from.row_pitch == 0;
   for (std::int64_t plane = 0; plane < (is_one ? 1 : planes); ++plane) {
-    CUDA_MEMCPY3D copy{};
+    CUDA_MEMCPY3D copy{};  // NOLINT(bugprone-invalid-enum-default-initialization): set next.
     copy.srcMemoryType = copy.dstMemoryType = CU_MEMORYTYPE_UNIFIED;
     copy.srcDevice = box.from.address + plane * box.from.plane_pitch;
     copy.dstDevice = box.to.address + plane * box.to.plane_pitch;

@@ -114,10 +114,10 @@ using OutcomeTuple = std::tuple<Configuration::Values, std::string, std::string,
 auto tune_kernel(const Stencil& kernel, std::uint64_t seed, int device,
                  const std::vector<OutcomeTuple>& known, const nb::callable& note,
                  const Hear& hear) {
-  std::vector<Outcome> hearsay;
+  std::vector<TriedCandidate> hearsay;
   hearsay.reserve(known.size());
-  for (const auto& each : known) hearsay.push_back(std::make_from_tuple<Outcome>(each));
-  const auto on_trial = [&](const Outcome& outcome) {
+  for (const auto& each : known) hearsay.push_back(std::make_from_tuple<TriedCandidate>(each));
+  const auto on_trial = [&](const TriedCandidate& outcome) {
     const nb::gil_scoped_acquire held;
     note(outcome.configuration, outcome.status, text_from(outcome.reason), outcome.time_ms);
   };

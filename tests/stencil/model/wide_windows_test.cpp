@@ -57,8 +57,8 @@ TEST(WideWindows, ReachTheStatedLimits) {
        {"median(window(src, 255, 255))", "sum(v * v for v in window(src, 255, 255))",
         "max(window(src, 63, 63, 63))", "separable(src, [0.5] * 1025, [0.5] * 1025, [0.5] * 1025)",
         "correlate(src, [[0.5] * 255] * 255)",
-        "max(src(i, j) for j in range(-127, 128) for i in range(-127, 128) "
-        "if i * i + j * j <= 127**2)"}) {
+        ("max(src(i, j) for j in range(-127, 128) for i in range(-127, 128) "
+         "if i * i + j * j <= 127**2)")}) {
     const StencilProblem problem(filter_config("uint16", "float", expression));
     const auto job = problem.job({512, 512, 512});
     const auto schedule = problem.schedule(problem.first_pick(assumed_gpu(), job), job);

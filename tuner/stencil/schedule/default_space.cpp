@@ -137,9 +137,10 @@ struct Context {
     const auto is_worth_trying = [&](const ScheduledGroup& kernel) {
       return tile_is_listed || is_modest(*kernel.group, kernel.policy);
     };
-    return (group->term || (builds_on_wide_accesses(*group, policy) &&
-           (sharing_is_listed || shares_where_it_must(*group, policy)) &&
-           (any_is_listed({&Policy::max_registers}) || caps_usefully(*group, policy)))) &&
+    return (group->term ||
+            (builds_on_wide_accesses(*group, policy) &&
+             (sharing_is_listed || shares_where_it_must(*group, policy)) &&
+             (any_is_listed({&Policy::max_registers}) || caps_usefully(*group, policy)))) &&
            std::all_of(schedule.begin(), schedule.end(), is_worth_trying) &&
            obstacle_to(schedule, gpu).empty();
   }
