@@ -56,7 +56,7 @@ def described(program: Path, model: dict[str, Network], quantity: str) -> Trials
 
 def train(trials: Trials, inputs: Array, ranks: bool, seed: int) -> list[Array]:
     """Adam on all trials at once. To rank, an error that a job's trials share counts for less."""
-    units, rounds, decay = 16, 600, 0.0005
+    units, rounds, decay = 16, 600, 12 / len(inputs)
     dice = np.random.default_rng(seed)
     counts = trials.over_best() ** -1.5 if ranks else np.ones(len(inputs))
     counts /= counts.sum()
