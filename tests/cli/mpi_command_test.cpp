@@ -96,6 +96,13 @@ TEST_F(MpiCommand, AnErrorIsToldOnceAndLeavesTheOutputsAsTheyWere) {
                  "thinner than its halo of 6");
 }
 
+TEST_F(MpiCommand, OneRanksWrongFlagEndsAll) {
+  const auto outcome = run(1, "run gaussian3 --devise cpu",
+                           {built_program("stenciltune-mpi"), "run", "gaussian3", ":", "-n", "1"});
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_THAT(outcome.output, HasSubstr("rank 1: its command line is wrong"));
+}
+
 TEST_F(MpiCommand, NoRankHoldsTheWholeGrid) {
   write_file(file("shift.json"), to_text(*filter_config("double", "double", "src(0, 1)").document));
   const auto peak_megabytes = [&](std::int64_t height) {

@@ -133,12 +133,14 @@ std::string read_box(MpiNetwork& network, const Path& file, const NpyHeader& hea
 
 DraftFile::DraftFile(MpiNetwork& network, const Path& file, const Array& array)
     : network_(network), type_(array.type), header_(encode_npy(array)) {
-  const auto drafts = gather_from(network, [&] {
+  together(network, [&] {
     if (lower_case(file.extension().string()) != ".npy")
       refuse("{}: ranks can write parts only of a .npy file", file.string());
     if (fs::exists(file) && !fs::is_regular_file(file))
       refuse("{}: is no regular file", file.string());
     file_ = fs::exists(file) ? fs::canonical(file) : file;
+  });
+  const auto drafts = gather_from(network, [&] {
     if (network.rank() > 0) return std::string();
     draft_ = fmt::format("{}.{}.tmp", file_.string(), getpid());
     if (!(std::ofstream(draft_, std::ios::binary) << header_ << std::flush))

@@ -7,8 +7,29 @@
 
 namespace stenciltune::cli {
 
-void declare_grid_run(const Command& program, MpiNetwork& network);
-void declare_grid_tune(const Command& program, MpiNetwork& network);
+/// All ranks of the job. One whose command line is wrong begins no subcommand, and has to say so.
+class World : public MpiNetwork {
+ public:
+  World() : MpiNetwork(MPI_COMM_WORLD) {}
+
+  void begin(const std::string& subcommand) {
+    has_begun_ = true;
+    agree_on(*this, [&] { return subcommand; });
+  }
+
+  void end() {
+    try {
+      if (!has_begun_) together(*this, [] { refuse("its command line is wrong"); });
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it is for those that have begun.
+    }
+  }
+
+ private:
+  bool has_begun_ = false;
+};
+
+void declare_grid_run(const Command& program, World& network);
+void declare_grid_tune(const Command& program, World& network);
 
 /// The flags that both subcommands add.
 struct GridFlags {

@@ -80,7 +80,8 @@ void report_run(const GridPlan& plan, const GridJob& job, bool as_json) {
   if (as_json) print_json(summary);
 }
 
-ExitStatus run_on_grid(const GridRunFlags& flags, MpiNetwork& network) {
+ExitStatus run_on_grid(const GridRunFlags& flags, World& network) {
+  network.begin("run");
   const int local_rank = network.local_rank();
   std::unique_ptr<GridPlan> plan;
   agree_on(network, [&] {
@@ -124,7 +125,7 @@ ExitStatus run_on_grid(const GridRunFlags& flags, MpiNetwork& network) {
 
 }  // namespace
 
-void declare_grid_run(const Command& program, MpiNetwork& network) {
+void declare_grid_run(const Command& program, World& network) {
   const auto command =
       program.subcommand("run", "Apply a stencil to .npy files, with a part on each rank");
   const auto flags = std::make_shared<GridRunFlags>();

@@ -24,7 +24,8 @@ std::vector<std::string> worker_beside() {
   return worker_command(environment_variable("STENCILTUNE_WORKER").value_or(beside));
 }
 
-ExitStatus tune_grid(const GridTuneFlags& given, MpiNetwork& network) {
+ExitStatus tune_grid(const GridTuneFlags& given, World& network) {
+  network.begin("tune");
   const int local_rank = network.local_rank();
   std::unique_ptr<Config> config;
   std::vector<Size> sizes;
@@ -59,7 +60,7 @@ ExitStatus tune_grid(const GridTuneFlags& given, MpiNetwork& network) {
 
 }  // namespace
 
-void declare_grid_tune(const Command& program, MpiNetwork& network) {
+void declare_grid_tune(const Command& program, World& network) {
   const auto command =
       program.subcommand("tune", "Tune each size of part, and the steps between exchanges");
   const auto flags = std::make_shared<GridTuneFlags>();

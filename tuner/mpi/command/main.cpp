@@ -9,7 +9,7 @@ int main(int count, char** words) {
   MPI_Init_thread(&count, &words, MPI_THREAD_FUNNELED, &granted);
   ExitStatus status = done;
   {
-    MpiNetwork network(MPI_COMM_WORLD);
+    World network;
     if (network.rank() > 0) {  // Rank 0 hears of every error, and speaks for all.
       const int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
       for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) dup2(nowhere, stream);
@@ -18,6 +18,7 @@ int main(int count, char** words) {
       declare_grid_run(program, network);
       declare_grid_tune(program, network);
     });
+    network.end();
   }
   MPI_Finalize();
   return status;
