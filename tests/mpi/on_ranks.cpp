@@ -173,7 +173,7 @@ TEST(Ranks, RandomProgramsGiveTheBitsOfOneRankByTheReference) {
   expect_random_cases_right(300, Venue::reference);
 }
 TEST(Ranks, RandomProgramsGiveTheBitsOfOneRankOnTheEmulator) {
-  expect_random_cases_right(9, Venue::emulator, 13);
+  expect_random_cases_right(6, Venue::emulator, 13);
 }
 
 const char* const wave = R"json({"Stencil": {

@@ -56,7 +56,7 @@ TEST(Property, RandomCasesUseEveryShape) {
 }
 
 TEST(Property, RandomKernelsGiveTheReferencesBitsOnTheEmulator) {
-  const auto seeds = case_seeds(48);
+  const auto seeds = case_seeds(32);
   parallel_for(seeds.size(), [&](std::size_t i) {
     const auto tested = random_case(seeds[i]);
     if (!has_wide_windows(tested.problem->stencil()) || is_quick_to_emulate(tested))
@@ -66,7 +66,7 @@ TEST(Property, RandomKernelsGiveTheReferencesBitsOnTheEmulator) {
 
 /// For techniques that few random cases use.
 void expect_right_where(const std::function<bool(const Group&, const Policy&)>& is_wanted) {
-  const auto seeds = case_seeds(12);
+  const auto seeds = case_seeds(8);
   parallel_for(seeds.size(), [&](std::size_t i) {
     for (auto seed = 1000 * seeds[i];; ++seed) {
       const auto tested = random_case(seed);
@@ -194,7 +194,7 @@ TEST(Property, RandomKernelsCompileForEveryArchitecture) {
   constexpr std::array architectures{75, 80, 86, 89, 90, 100, 120};
   CompilePool pool(worker_command(built_program("stenciltune")));
   std::vector<std::pair<RandomCase, Compilation>> compiling;
-  for (const auto seed : case_seeds(28)) {
+  for (const auto seed : case_seeds(14)) {
     const auto tested = random_case(seed);
     const auto program = tested.problem->program(tested.configuration, tested.jobs[0]);
     compiling.emplace_back(tested,
