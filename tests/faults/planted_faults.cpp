@@ -72,9 +72,11 @@ class Place {
 };
 
 TEST(PlantedFault, InAPassFailsThePropertyTest) {
-  EXPECT_TRUE(std::ranges::any_of(case_seeds(cases_of_forms), [](std::uint64_t seed) {
-    return !fault_in_forms(random_case(seed), seed).empty();
-  }));
+  int failures = 0;
+  for (const auto seed : case_seeds(cases_of_forms)) {
+    if (!fault_in_forms(random_case(seed), seed).empty() && ++failures == 2) break;
+  }
+  EXPECT_EQ(failures, 2);
 }
 
 TEST(PlantedFault, InAPassIsNotEmitted) {

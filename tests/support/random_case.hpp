@@ -30,7 +30,7 @@ inline std::uint64_t seed_of_fused_3d_case(std::uint64_t index) { return 8 * ind
 /// Evaluates the forms of the case's configuration, as it is and for another size, the default one
 /// and the plain one, with no compiler. Empty if they are right.
 std::string fault_in_forms(const RandomCase& tested, std::uint64_t seed);
-inline constexpr int cases_of_forms = 1000;
+inline constexpr int cases_of_forms = 2000;
 
 /// The seeds that a property test covers: `count` of them from 0, unless STENCILTUNE_CASES and
 /// STENCILTUNE_FIRST_SEED say otherwise.
