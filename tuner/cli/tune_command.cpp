@@ -7,9 +7,9 @@
 #include "cli/options.hpp"
 #include "cli/output.hpp"
 #include "cli/recordings.hpp"
+#include "cli/search_flags.hpp"
 #include "cli/tune_summary.hpp"
 #include "cli/warnings.hpp"
-#include "search/strategy.hpp"
 #include "stencil/model/read_stencil.hpp"
 #include "tuning/fleet.hpp"
 #include "tuning/load_problem.hpp"
@@ -24,9 +24,7 @@ struct TuneFlags {
   std::vector<std::string> configs;
   std::vector<std::string> sizes;
   std::vector<std::string> inputs;
-  std::optional<std::string> budget;
-  std::optional<std::string> strategy;
-  std::optional<std::int64_t> seed;
+  SearchFlags search;
   std::vector<std::string> recordings;
   std::optional<std::string> shard;
   bool borrows_nothing = false;
@@ -38,11 +36,8 @@ struct ReplayTask {
 };
 
 TuneOptions tune_options(const TuneFlags& given, const Config& config) {
-  TuneOptions options{given.budget ? parse_budget(*given.budget) : read_budget(config),
-                      given.strategy ? *given.strategy : read_strategy_name(config),
-                      static_cast<std::uint64_t>(given.seed.value_or(0)), given.common.cache()};
+  auto options = given.search.options(config, given.common);
   options.borrows_starts = !given.borrows_nothing;
-  make_strategy(options.strategy, {Space{}});
   return options;
 }
 
@@ -152,11 +147,7 @@ void declare_tune(const Command& program) {
                "A size to tune for (default: the config's Sizes)");
   command.list("--in", "[NAME=]FILE", options.inputs,
                "An input image or table to time on, as for run (default: random data)");
-  command.option("--budget", "30s|200", options.budget,
-                 "Time or candidates, for each config and size (default: 15s)");
-  command.option("--strategy", "NAME", options.strategy,
-                 "model (default), exhaustive, random, genetic, annealing or local");
-  command.option("--seed", "N", options.seed, "The search's random seed (default: 0)");
+  options.search.declare(command, "config and size");
   command.flag("--no-borrow", options.borrows_nothing,
                "Do not start from shipped winners, or from those of other sizes and GPUs");
   command.list("--replay", "FILE", options.recordings,

@@ -21,8 +21,7 @@ class Mirror {
       : machine_(machine) {
     for (std::size_t slot = 0; slot < places.size(); ++slot) {
       const bool is_input = slot < stencil.inputs.size();
-      const auto shape =
-          (is_input ? stencil.inputs[slot] : stencil.outputs[slot - stencil.inputs.size()]).shape();
+      const auto shape = stencil.image_in_slot(slot).shape();
       auto box = box_copy(shape, extent_of(job.size), {}, {places[slot]});
       if (shape.is_flat()) box.extent[0] *= places[slot].length;
       const auto bytes = box.extent[0] * box.extent[1] * box.extent[2] * box.channels;
@@ -92,9 +91,6 @@ GridJob::~GridJob() {
 Match GridJob::choose(const Job& job, int steps_a_round) const {
   const auto gpu = machine_->gpu();
   if (prepared_.venue == Venue::reference) return {problem_->plain_configuration()};
-  auto match =
-      WinnerIndex(*problem_, {settings_.database, Access::read}).look_up(gpu, job, settings_.cache);
-  auto& configuration = match.configuration;
   // A rim across the rows would leave most of each warp idle.
   constexpr int narrow_block = 16;
   if (job.size.width < size_of(own_cells()).width &&
@@ -102,6 +98,9 @@ Match GridJob::choose(const Job& job, int steps_a_round) const {
     return {problem_->with_settings(problem_->plain_configuration(),
                                     {{"block_size_x", std::int64_t{narrow_block}}}, gpu, job)};
   }
+  auto match =
+      WinnerIndex(*problem_, {settings_.database, Access::read}).look_up(gpu, job, settings_.cache);
+  auto& configuration = match.configuration;
   configuration = problem_->with_settings(configuration, settings_.parameters, gpu, job);
   const int fused = problem_->steps_at_once(configuration, job);
   if (steps_a_round % fused == 0) return match;

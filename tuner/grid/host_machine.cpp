@@ -40,7 +40,7 @@ class HostPiece : public Piece {
     for (std::size_t slot = 0; slot < images_.size(); ++slot) {
       auto& buffer = buffers[slot];
       if (emulator_ == nullptr) buffer.rows.pitch = buffer.rows.length;
-      if (image_at(slot).is_reduction())
+      if (stencil_.image_in_slot(slot).is_reduction())
         buffer.rows = {0, steps * sizeof(kernel::PartialTotal),
                        steps * sizeof(kernel::PartialTotal)};
       auto box = box_into(buffer, slot);
@@ -54,8 +54,8 @@ class HostPiece : public Piece {
       auto box = box_into(buffers[slot], slot);
       std::swap(box.to, box.from);
       copy_on_host(box);
-      if (const auto fed = image_at(slot).feeds) images_[*fed] = images_[slot];
-      if (image_at(slot).is_reduction()) images_[slot].address += buffers[slot].bytes;
+      if (const auto fed = stencil_.image_in_slot(slot).feeds) images_[*fed] = images_[slot];
+      if (stencil_.image_in_slot(slot).is_reduction()) images_[slot].address += buffers[slot].bytes;
     }
     stencil_.first_step += steps;
   }
@@ -65,13 +65,8 @@ class HostPiece : public Piece {
   int steps_a_pass() const override { return max_steps; }  // Copies are done before it starts.
 
  private:
-  const ImageSpec& image_at(std::size_t slot) const {
-    const auto inputs = stencil_.inputs.size();
-    return slot < inputs ? stencil_.inputs[slot] : stencil_.outputs[slot - inputs];
-  }
-
   BoxCopy box_into(Buffer& buffer, std::size_t slot) const {
-    const auto shape = image_at(slot).shape();
+    const auto shape = stencil_.image_in_slot(slot).shape();
     auto extent = host::stored_extent(shape, extent_of(job_.size));
     const auto to = host::place_with_pitch(std::bit_cast<std::uint64_t>(buffer.contents.data()),
                                            static_cast<std::int64_t>(buffer.rows.pitch), extent);

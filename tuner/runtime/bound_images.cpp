@@ -62,7 +62,7 @@ BoundImages::BoundImages(const Pipeline& pipeline, Views inputs, Views outputs,
   for (std::size_t slot = 0; slot < inputs.size() + outputs.size(); ++slot) {
     const bool is_output = slot >= inputs.size();
     const auto& view = is_output ? outputs[slot - inputs.size()] : inputs[slot];
-    const auto pitch = extras.channel_pitches.find(image_at(slot).name);
+    const auto pitch = extras.channel_pitches.find(stencil_.image_in_slot(slot).name);
     check_shape(slot, view);
     bind(slot, view, pitch == extras.channel_pitches.end() ? 0 : pitch->second);
     for (std::size_t other = 0; is_output && other < slot; ++other) {
@@ -76,7 +76,7 @@ BoundImages::BoundImages(const Pipeline& pipeline, Views inputs, Views outputs,
 }
 
 void BoundImages::check_shape(std::size_t slot, const View& view) const {
-  const auto& image = image_at(slot);
+  const auto& image = stencil_.image_in_slot(slot);
   const auto type = static_cast<ElementType>(view.type);
   if (view.data == nullptr) refuse("{} is a null pointer", name_at(slot));
   if (!serves_as(type, image.type) ||
@@ -94,8 +94,8 @@ void BoundImages::check_shape(std::size_t slot, const View& view) const {
 }
 
 void BoundImages::bind(std::size_t slot, const View& view, std::int64_t channel_pitch) {
-  const auto type = image_at(slot).type;
-  const auto shape = image_at(slot).shape();
+  const auto type = stencil_.image_in_slot(slot).type;
+  const auto shape = stencil_.image_in_slot(slot).shape();
   const auto& size = view.size;
   const auto pitch_over = [&](const char* what, std::int64_t given, std::int64_t count,
                               std::int64_t least, std::int64_t dense) {
@@ -109,7 +109,7 @@ void BoundImages::bind(std::size_t slot, const View& view, std::int64_t channel_
       refuse("{} has a {} pitch of {} bytes, which no GPU can hold", name_at(slot), what, given);
     return given;
   };
-  const bool is_partial = has_partial_totals_ && image_at(slot).is_reduction();
+  const bool is_partial = has_partial_totals_ && stencil_.image_in_slot(slot).is_reduction();
   const auto row = size.width * shape.pixel_bytes() * (is_partial ? kernel::partial_words : 1);
   auto& bound = bound_.emplace_back(Bound{{.length = size.width}, size, row, shape.planes()});
   auto& place = bound.place;
@@ -188,13 +188,8 @@ std::optional<int> BoundImages::device(CUstream stream) const {
   return found;
 }
 
-const ImageSpec& BoundImages::image_at(std::size_t slot) const {
-  const auto inputs = stencil_.inputs.size();
-  return slot < inputs ? stencil_.inputs[slot] : stencil_.outputs[slot - inputs];
-}
-
 std::string BoundImages::name_at(std::size_t slot) const {
-  return title_of(image_at(slot), slot < stencil_.inputs.size());
+  return title_of(stencil_.image_in_slot(slot), slot < stencil_.inputs.size());
 }
 
 }  // namespace stenciltune::core

@@ -45,7 +45,6 @@ class BoundImages {
   void bind(std::size_t slot, const View& view, std::int64_t channel_pitch);
   void check_scratch(const LaunchOptions& options, std::uint64_t needed) const;
   static bool overlap(const Bound& a, const Bound& b);
-  const ImageSpec& image_at(std::size_t slot) const;
   std::string name_at(std::size_t slot) const;
 
   const Stencil& stencil_;

@@ -1,8 +1,8 @@
 #include "cli/output.hpp"
+#include "cli/search_flags.hpp"
 #include "cli/tune_summary.hpp"
 #include "cli/warnings.hpp"
 #include "mpi/command/grid_options.hpp"
-#include "search/strategy.hpp"
 
 namespace stenciltune::cli {
 namespace {
@@ -12,9 +12,7 @@ struct GridTuneFlags {
   GridFlags grid;
   std::string config;
   std::vector<std::string> sizes;
-  std::optional<std::string> budget;
-  std::optional<std::string> strategy;
-  std::optional<std::int64_t> seed;
+  SearchFlags search;
 };
 
 /// MPI must not start again in a worker, so that is the other command.
@@ -39,10 +37,7 @@ ExitStatus tune_grid(const GridTuneFlags& given, World& network) {
     warn_about(*config, given.sizes);
     sizes = sizes_for(StencilProblem(*config, given.common.overrides()), given.sizes);
     settings = given.grid.settings(given.common);
-    options = {given.budget ? parse_budget(*given.budget) : read_budget(*config),
-               given.strategy ? *given.strategy : read_strategy_name(*config),
-               static_cast<std::uint64_t>(given.seed.value_or(0)), given.common.cache()};
-    make_strategy(options.strategy, {Space{}});
+    options = given.search.options(*config, given.common);
     session = {worker_beside(), gpu_of_rank(given.common, local_rank)};
     return fmt::format("{} size(s)", sizes.size());
   });
@@ -67,10 +62,7 @@ void declare_grid_tune(const Command& program, World& network) {
   command.on_run([flags, &network] { return tune_grid(*flags, network); });
   command.required("CONFIG", "", flags->config, config_help);
   command.list("--size", "WxH[xD]", flags->sizes, "The whole grid's (default: the config's Sizes)");
-  command.option("--budget", "30s|200", flags->budget,
-                 "Time or candidates, for each size of part (default: 15s)");
-  command.option("--strategy", "NAME", flags->strategy, "As for `stenciltune tune`");
-  command.option("--seed", "N", flags->seed, "The search's random seed (default: 0)");
+  flags->search.declare(command, "size of part");
   flags->grid.declare(command);
   flags->common.declare(command);
   command.examples(

@@ -143,9 +143,8 @@ const ImageSpec& image_named(const Stencil& stencil, const std::string& name) {
 
 std::optional<Size> job_size_from(const Stencil& stencil, std::span<const Size> sizes) {
   host::Extent job{};
-  const auto inputs = stencil.inputs.size();
   for (std::size_t i = 0; i < sizes.size(); ++i) {
-    const auto shape = (i < inputs ? stencil.inputs[i] : stencil.outputs[i - inputs]).shape();
+    const auto shape = stencil.image_in_slot(i).shape();
     for (std::size_t axis = 0, stored = 0; axis < 3; stored += shape.axes[axis++] ? 1 : 0) {
       if (job[axis] == 0 && shape.axes[axis] && shape.scale[axis] >= 0)
         job[axis] = divide_up<std::int64_t>(extent_of(sizes[i])[stored], 1 << shape.scale[axis]);

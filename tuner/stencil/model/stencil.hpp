@@ -82,6 +82,10 @@ struct Stencil {
   bool has_margin() const { return is_interior[0] || is_interior[1] || is_interior[2]; }
   /// The inputs, the stages and then the outputs.
   const ImageSpec& image(std::size_t index) const;
+  /// What a launch is given: the inputs, and then the outputs.
+  const ImageSpec& image_in_slot(std::size_t slot) const {
+    return slot < inputs.size() ? inputs[slot] : outputs[slot - inputs.size()];
+  }
   int readable_images() const { return static_cast<int>(inputs.size() + stages.size()); }
   int kernel_images() const {
     return static_cast<int>(inputs.size() + outputs.size() + looked_up.size());
