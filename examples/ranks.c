@@ -11,6 +11,19 @@ static const char* const config =
     "\"Border\": [\"reflect\", \"wrap\"], \"Steps\": 20}}";
 enum { steps = 20 };
 
+/* A machine's ranks take its GPUs in turn. Returns whether all ranks have one. */
+static int take_a_gpu(void) {
+  MPI_Comm machine = MPI_COMM_NULL;
+  int turn = 0, gpus = 0;
+  MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
+  MPI_Comm_rank(machine, &turn);
+  MPI_Comm_free(&machine);
+  int has_one =
+      cudaGetDeviceCount(&gpus) == cudaSuccess && cudaSetDevice(turn % gpus) == cudaSuccess;
+  MPI_Allreduce(MPI_IN_PLACE, &has_one, 1, MPI_INT, MPI_LAND, MPI_COMM_WORLD);
+  return has_one;
+}
+
 static stenciltune_status spread_heat(stenciltune_mpi_grid* grid, double* heat) {
   int64_t first[3];
   stenciltune_size own;
@@ -39,18 +52,18 @@ int main(int count, char** words) {
   stenciltune_library* library = NULL;
   stenciltune_stencil* stencil = NULL;
   stenciltune_mpi_grid* grid = NULL;
-  int rank = 0, gpus = 0;
+  int rank = 0;
   double heat = 0;
   MPI_Init(&count, &words);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-  if (cudaGetDeviceCount(&gpus) == cudaSuccess) cudaSetDevice(rank % gpus);
+  const int has_gpus = take_a_gpu();
 
   stenciltune_library_open(NULL, &library);
   stenciltune_stencil_open(library, config, &stencil);
   stenciltune_status status = stenciltune_mpi_open(stencil, whole, MPI_COMM_WORLD, NULL, &grid);
-  if (status == STENCILTUNE_OK && gpus > 0) status = spread_heat(grid, &heat);
+  if (status == STENCILTUNE_OK && has_gpus) status = spread_heat(grid, &heat);
   if (rank == 0 && status != STENCILTUNE_OK) fprintf(stderr, "%s\n", stenciltune_last_error());
-  if (rank == 0 && gpus == 0) puts("There is no GPU.");
+  if (rank == 0 && !has_gpus) puts("A rank has no GPU.");
   if (rank == 0 && heat > 0) printf("The plate keeps a total of %.17g.\n", heat);
 
   stenciltune_mpi_close(grid);

@@ -94,10 +94,11 @@ void measure(const std::vector<std::string>& given) {
     const auto config = parse_config(text, given[0]);
     GridJob alone(network, config, {}, size, {.database = database, .exchanges_alone = true});
     GridJob whole(network, config, {}, size, {.database = database});
-    alone.tune(
+    alone.tune_parts(
         {worker_command(
             std::filesystem::read_symlink("/proc/self/exe").replace_filename("stenciltune"))},
         {parse_budget(given[2])});
+    alone.tune_exchanges(0);
     const auto stencil = Library({database}).stencil(text);
     const DeviceMemory scratch(stencil.scratch_bytes(size));
     const LaunchOptions options{

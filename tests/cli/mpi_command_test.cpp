@@ -59,6 +59,24 @@ class MpiCommand : public testing::Test {
     EXPECT_EQ(contents("sum2.npy"), contents("sum1.npy"));
   }
 
+  void expect_no_draft() const {
+    for (const auto& entry : std::filesystem::directory_iterator(folder_.path()))
+      EXPECT_NE(entry.path().extension(), ".tmp");
+  }
+
+  std::vector<std::string> on_mock_driver() const {
+    const auto mock = built_program("tests/api/mock_cuda");
+    return {"env", "LD_LIBRARY_PATH=" + mock.string(),
+            "STENCILTUNE_NVRTC=" + (mock / "libcuda.so.1").string(),
+            "STENCILTUNE_KERNEL_CACHE=" + file("kernels"), "STENCILTUNE_MPI_GPU_BUFFERS=1"};
+  }
+
+  /// Words that run a line of shell on each rank first, with its number in `$rank`.
+  static std::vector<std::string> after(const std::string& line) {
+    return {"bash", "-c", "rank=${OMPI_COMM_WORLD_RANK:-$PMI_RANK}; " + line + R"(; exec "$@")",
+            "-"};
+  }
+
   TemporaryFolder folder_;
 };
 
@@ -86,14 +104,32 @@ TEST_F(MpiCommand, AnErrorIsToldOnceAndLeavesTheOutputsAsTheyWere) {
     EXPECT_THAT(outcome.output, HasSubstr(cause));
     EXPECT_EQ(outcome.output.find(cause), outcome.output.rfind(cause));
     EXPECT_EQ(contents("v.npy"), "earlier");
-    for (const auto& entry : std::filesystem::directory_iterator(folder_.path()))
-      EXPECT_NE(entry.path().extension(), ".tmp");
+    expect_no_draft();
   };
   expect_refusal("sum=@s.npy --in u=@short.npy", "short.npy: the file is cut short");
   expect_refusal("sum=@nowhere/s.npy --in u=@u.npy", "nowhere/s.npy: cannot be written");
   expect_refusal("sum=@s.png --in u=@u.npy", "only of a .npy file");
   expect_refusal("sum=@s.npy --in u=@u.npy --ranks 3 --steps-between-exchanges 3",
                  "thinner than its halo of 6");
+}
+
+TEST_F(MpiCommand, ADiskThatFailsOneRankLosesNothing) {
+  write_file(file("shift.json"), to_text(*filter_config("double", "double", "src(0, 1)").document));
+  write_image(file("state.npy"), noise(ElementType::float64, {1024, 2048}));
+  const auto before = contents("state.npy");
+  for (const auto& [rank, ranks] : {std::pair{0, "2x2"}, {3, "1x4"}, {2, "2x2"}}) {
+    const auto outcome =
+        run(4,
+            fmt::format(
+                "run @shift.json --device reference --in @state.npy --out @state.npy --ranks {}",
+                ranks),
+            after(fmt::format("trap '' XFSZ; ((rank != {})) || ulimit -f 14000", rank)));
+    EXPECT_EQ(outcome.status, 2) << outcome.output;
+    EXPECT_THAT(outcome.output,
+                HasSubstr(fmt::format("rank {}: {}: cannot be written", rank, file("state.npy"))));
+    EXPECT_TRUE(contents("state.npy") == before);
+    expect_no_draft();
+  }
 }
 
 TEST_F(MpiCommand, OneRanksWrongFlagEndsAll) {
@@ -123,11 +159,7 @@ TEST_F(MpiCommand, NoRankHoldsTheWholeGrid) {
 
 TEST_F(MpiCommand, TunesEachSizeOfPartOnceAndThenTheExchanges) {
   const FakeGpu gpu;
-  const auto mock = built_program("tests/api/mock_cuda");
-  const std::vector<std::string> on_mock{"env", "LD_LIBRARY_PATH=" + mock.string(),
-                                         "STENCILTUNE_NVRTC=" + (mock / "libcuda.so.1").string(),
-                                         "STENCILTUNE_KERNEL_CACHE=" + file("kernels"),
-                                         "STENCILTUNE_MPI_GPU_BUFFERS=1"};
+  const auto on_mock = on_mock_driver();
   const auto tuned =
       run(3, "tune jacobi --size 64x20 --steps 2 --ranks 1x3 --budget 3 --json", on_mock);
   ASSERT_EQ(tuned.status, 0) << tuned.output;
@@ -154,6 +186,23 @@ TEST_F(MpiCommand, TunesEachSizeOfPartOnceAndThenTheExchanges) {
             0);
   EXPECT_EQ(contents("next.npy"), contents("one.npy"));
   EXPECT_EQ(run(0, "report -o @report.html").status, 0);
+
+  ASSERT_EQ(run(0, "db export jacobi -o @winners.json").status, 0);
+  EXPECT_THAT(contents("winners.json"), HasSubstr("jacobi on 1x3x1 ranks"));
+  const auto checked =
+      run_command({built_program("stenciltune"), "check", "--baseline", file("winners.json"),
+                   "--device", "cpu", "--size", "64x20", "--size", "64x6"},
+                  Deadline(300));
+  EXPECT_EQ(checked.status, 0) << checked.output;
+  EXPECT_THAT(checked.output, HasSubstr("of exchanges between ranks: 1"));
+}
+
+TEST_F(MpiCommand, TunesSeveralSizesOnExclusiveGpus) {
+  const FakeGpu gpu;
+  auto words = after(fmt::format("export MOCK_CUDA_EXCLUSIVE='{}'$rank", file("gpu")));
+  std::ranges::copy(on_mock_driver(), std::back_inserter(words));
+  const auto tuned = run(2, "tune jacobi --size 64x48 --size 64x40 --steps 2 --budget 2", words);
+  EXPECT_EQ(tuned.status, 0) << tuned.output;
 }
 
 }  // namespace

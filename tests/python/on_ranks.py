@@ -40,5 +40,17 @@ for wrong, words in [
         grid(*(wrong if MPI.COMM_WORLD.rank == 1 else (own,)))
 with pytest.raises(stenciltune.BadInputError, match="thinner than its halo"):
     mpi.Grid(stencil, (4, 8), ranks=(1, 3))
+is_odd = MPI.COMM_WORLD.rank == 1
+with pytest.raises(stenciltune.BadInputError, match="rank 1: a count of ranks cannot be"):
+    mpi.Grid(stencil, (12, 40), ranks=(1, 2**32 if is_odd else 3))
+with pytest.raises(stenciltune.BadInputError, match="rank 1: a grid takes a Stencil"):
+    mpi.Grid("gaussian3" if is_odd else stencil, (12, 40))
+with pytest.raises(stenciltune.BadInputError, match="rank 1: TypeError"):
+    grid.tune(seed=None if is_odd else 0)
+with pytest.raises(stenciltune.BadInputError, match="rank 1: the input 'u' is"):
+    grid(own[:0] if is_odd else own)
 grid.close()
+grid.close()
+with pytest.raises(stenciltune.BadInputError, match="closed"):
+    grid(own)
 print("all is well")

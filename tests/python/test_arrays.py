@@ -87,6 +87,8 @@ def test_an_empty_batch_gives_empty_images_and_reductions_of_nothing(strided):
     )
     small, total, most = map(strided.download, halve(strided.upload(np.ones((0, 3, 9, 8), "f4"))))
     assert (small.shape, total.tolist(), most.tolist()) == ((0, 3, 5, 4), [0], [-np.inf])
+    with pytest.raises(stenciltune.BadInputError, match="the input 'a' is"):
+        halve(strided.upload(np.ones((0, 8), "f4")), size=(8, 9))
 
 
 def test_a_3d_stencil_runs_once_for_each_volume(gpu):

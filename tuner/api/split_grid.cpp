@@ -87,7 +87,8 @@ void SplitGrid::tune(const TuneOptions& options) {
     tuning = own.with_options({}, options, stop);
     session.device = options.device ? *options.device : core::current_device().value_or(0);
   });
-  state_->job.tune(session, tuning);
+  state_->job.tune_parts(session, tuning);
+  state_->job.tune_exchanges(session.device);
   ++own.library()->generation;
 }
 

@@ -12,6 +12,7 @@
 #include "cli/output.hpp"
 #include "cli/output_files.hpp"
 #include "cli/warnings.hpp"
+#include "store/exchange_names.hpp"
 #include "store/winners_file.hpp"
 
 namespace stenciltune::cli {
@@ -71,6 +72,9 @@ std::vector<Winner> select_rows(std::vector<Winner> rows, const CheckFlags& give
   const auto wanted_gpu = lower_case(trim(given.common.gpu_name.value_or("")));
   leave_out("from other tuners' recordings",
             [](const JobRecord& record) { return record.origin != Origin::measured; });
+  leave_out("of exchanges between ranks", [](const JobRecord& record) {
+    return stencil_of_exchanges(record.problem.name).has_value();
+  });
   leave_out("for other GPUs", [&](const JobRecord& record) {
     return (gpu && record.gpu != *gpu) ||
            lower_case(record.gpu).find(wanted_gpu) == std::string::npos;

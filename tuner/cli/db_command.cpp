@@ -9,6 +9,7 @@
 #include "cli/output_files.hpp"
 #include "cli/recordings.hpp"
 #include "recording/recorded_text.hpp"
+#include "store/exchange_names.hpp"
 #include "store/winners_file.hpp"
 
 namespace stenciltune::cli {
@@ -76,7 +77,12 @@ std::vector<Winner> selected_winners(const SelectOptions& given) {
   const auto store = given.common.open_store(Access::read);
   const Selection selection(given, store);
   auto winners = store.winners();
-  std::erase_if(winners, [&](const Winner& winner) { return !selection.has(winner.record); });
+  std::erase_if(winners, [&](const Winner& winner) {
+    auto as_stencil = winner.record;
+    if (const auto name = stencil_of_exchanges(winner.record.problem.name))
+      as_stencil.problem.name = *name;
+    return !selection.has(winner.record) && !selection.has(as_stencil);
+  });
   sort_winners(winners);
   return winners;
 }

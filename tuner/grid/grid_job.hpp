@@ -42,9 +42,11 @@ class GridJob {
   int steps_between_exchanges() const { return prepared_.steps_a_round; }
   const std::vector<Match>& matches() const { return rounds_->matches(); }
 
-  /// Tunes each size of part once on each model of GPU, and then the steps between exchanges. Only
-  /// rank 0 writes the database. Returns those jobs as it has them, and on other ranks none.
-  std::vector<Tuned> tune(const SessionOptions& session, const TuneOptions& options);
+  /// Each size of part once on each model of GPU. Only rank 0 writes the database, and gets the
+  /// jobs.
+  std::vector<Tuned> tune_parts(const SessionOptions& session, const TuneOptions& options);
+  /// Likewise the steps between exchanges, where there is a choice. It is for after `tune_parts`.
+  std::optional<Tuned> tune_exchanges(int device);
 
  private:
   /// What the machine and the rounds were made for.
@@ -61,8 +63,6 @@ class GridJob {
   /// One whose passes end every `steps_a_round`, unless that is 0.
   Match choose(const Job& job, int steps_a_round) const;
   void prepare(const Job& job, int steps_a_round);
-  std::vector<Tuned> tune_parts(const SessionOptions& session, const TuneOptions& options);
-  Tuned tune_exchanges(int device);
   JobRecord record_of_exchanges(int steps) const;
 
   Network& network_;

@@ -9,6 +9,7 @@
 #include "cuda/device.hpp"
 #include "grid/grid_job.hpp"
 #include "runtime/context.hpp"
+#include "store/exchange_names.hpp"
 
 namespace stenciltune::core {
 namespace {
@@ -55,6 +56,7 @@ void copy_jobs(const Store& from, Store& to, const Problem& problem) {
 
 std::vector<Tuned> GridJob::tune_parts(const SessionOptions& session_options,
                                        const TuneOptions& options) {
+  agree_on(network_, [&] { return fmt::format("{} step(s)", stencil().steps); });
   const auto sizes = sizes_to_tune(network_, *split_, session_options.device);
   std::optional<Store> store;
   together(network_, [&] {
@@ -110,12 +112,13 @@ std::vector<Tuned> GridJob::tune_parts(const SessionOptions& session_options,
       if (!tuned.best) fail(ErrorKind::failed, "{}: no candidate was right", config_.origin);
     }
   });
+  rounds_.reset();
   return results;
 }
 
 JobRecord GridJob::record_of_exchanges(int steps) const {
   const auto own = problem_->identity();
-  const auto ranks = fmt::format(" on {} ranks", to_string(split_->ranks()));
+  const auto ranks = exchange_suffix(to_string(split_->ranks()));
   const auto gpu = machine_->gpu();
   return {.problem = {own.name + ranks, content_hash(own.content + ranks), own.code_version},
           .gpu = gpu.name,
@@ -124,7 +127,8 @@ JobRecord GridJob::record_of_exchanges(int steps) const {
           .driver_version = gpu.driver_version};
 }
 
-Tuned GridJob::tune_exchanges(int device) {
+std::optional<Tuned> GridJob::tune_exchanges(int device) {
+  if (stencil().steps == 1 || split_->most_steps() == max_steps) return std::nullopt;
   const auto start = Clock::now();
   std::optional<ContextScope> context;
   std::vector<Machine::Memory> memory;
@@ -169,17 +173,8 @@ Tuned GridJob::tune_exchanges(int device) {
   together(network_, [&] {
     if (network_.rank() == 0) Store(settings_.database, Access::write).save(tuned.record, trials);
   });
-  return {tuned.record, best, trials.size(), 0, {}, seconds_since(start)};
-}
-
-std::vector<Tuned> GridJob::tune(const SessionOptions& session, const TuneOptions& options) {
-  agree_on(network_, [&] { return fmt::format("{} step(s)", stencil().steps); });
-  auto results = tune_parts(session, options);
-  rounds_.reset();
-  if (stencil().steps == 1 || split_->most_steps() == max_steps) return results;
-  auto exchanges = tune_exchanges(session.device);
-  if (network_.rank() == 0) results.push_back(std::move(exchanges));
-  return results;
+  if (network_.rank() > 0) return std::nullopt;
+  return Tuned{tuned.record, best, trials.size(), 0, {}, seconds_since(start)};
 }
 
 }  // namespace stenciltune::core

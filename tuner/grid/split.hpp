@@ -22,9 +22,9 @@ using Ranks = std::array<int, 3>;
 /// A grid, cut into a part for each rank.
 class Split {
  public:
-  /// With zeros in `ranks`, it chooses those counts so that the least is exchanged. Refuses a part
-  /// that is thinner than its halo, and cuts that a scale cannot have. With `exchanges_alone`, a
-  /// rank that has all of an axis that wraps still takes its halos, from itself.
+  /// With zeros in `ranks`, it chooses those counts so that the least is computed twice. Refuses a
+  /// part that is thinner than its halo, and cuts that a scale cannot have. With `exchanges_alone`,
+  /// a rank that has all of an axis that wraps still takes its halos, from itself.
   Split(Halos halos, const Size& whole, int count, const Ranks& ranks,
         bool exchanges_alone = false);
 

@@ -32,7 +32,7 @@ struct GridPart {
 /// How a grid is split among ranks. A member that is 0 takes its default.
 struct GridOptions {
   std::size_t struct_size = sizeof(GridOptions);  ///< Leave it: it lets later releases add members.
-  /// Their counts along each axis. Default: so that the least is exchanged.
+  /// Their counts along each axis. Default: so that the least is computed twice.
   std::array<int, 3> ranks = {};
   /// Default: the tuned number, or else as many as the kernels fuse.
   int steps_between_exchanges = 0;

@@ -1,7 +1,9 @@
 #include "mpi/command/grid_files.hpp"
 
+#include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstring>
 #include <fstream>
 #include <numeric>
@@ -16,70 +18,99 @@ namespace fs = std::filesystem;
 
 namespace {
 
+/// Visits the first element and the length of each stretch that the box has in its file, in order.
+void for_each_stretch(FileBox box, bool is_column_major,
+                      const std::function<void(std::int64_t, std::int64_t)>& visit) {
+  for (auto* axes : {&box.whole, &box.own, &box.first}) {
+    if (!is_column_major) std::ranges::reverse(*axes);
+  }
+  std::int64_t length = 1;
+  for (std::size_t axis = 0; axis < box.own.size(); ++axis) {
+    length *= box.own[axis];
+    if (box.own[axis] < box.whole[axis]) break;
+  }
+  for (std::uint64_t element = 0; element < box.own_elements(); element += length) {
+    std::int64_t place = 0, stride = 1;
+    auto rest = static_cast<std::int64_t>(element);
+    for (std::size_t axis = 0; axis < box.own.size(); ++axis) {
+      place += (box.first[axis] + rest % box.own[axis]) * stride;
+      rest /= box.own[axis];
+      stride *= box.whole[axis];
+    }
+    visit(place, length);
+  }
+}
+
 /// One rank's box of a file that all have opened.
 class BoxInFile {
  public:
   BoxInFile(MpiNetwork& network, const Path& file, int mode, const Path& shown)
-      : network_(network), shown_(shown) {
+      : network_(network), shown_(shown), verb_(mode == MPI_MODE_RDONLY ? "read" : "written") {
     auto name = fs::absolute(file).string();
 #ifdef MPICH
     // It reads what comes before a colon as the name of a file system.
     if (name.find(':') != std::string::npos) name.insert(0, "ufs:");
 #endif
-    expect(MPI_File_open(network.communicator(), name.c_str(), mode, MPI_INFO_NULL, &file_));
+    together(network_, [&] {
+      expect(MPI_File_open(network.communicator(), name.c_str(), mode, MPI_INFO_NULL, &file_));
+    });
   }
   ~BoxInFile() { MPI_File_close(&file_); }
   BoxInFile(const BoxInFile&) = delete;
   BoxInFile& operator=(const BoxInFile&) = delete;
 
-  /// With `MPI_File_read_all` or its like, a piece at a time, since MPI buffers what it moves.
+  /// With `MPI_File_read_at` or `MPI_File_write_at`. When a disk fails one rank, the collective
+  /// calls hang or report success, in Open MPI and MPICH alike, and so do those with a view.
   template <class Byte, class Move>
-  void move(const NpyHeader& header, const FileBox& box, std::span<Byte> bytes,
-            const Move& move_piece) {
-    constexpr std::size_t piece_bytes = 16 << 20;
+  void move(const NpyHeader& header, const FileBox& box, Byte* bytes, const Move& move_piece) {
+    constexpr std::int64_t piece_bytes = 16 << 20;
     const int element_bytes = size_of(header.array.type);
-    MPI_Datatype element = MPI_DATATYPE_NULL, part = MPI_DATATYPE_NULL;
-    MPI_Type_contiguous(element_bytes, MPI_BYTE, &element);
-    MPI_Type_create_subarray(
-        static_cast<int>(box.whole.size()), box.whole.data(), box.own.data(), box.first.data(),
-        header.is_column_major ? MPI_ORDER_FORTRAN : MPI_ORDER_C, element, &part);
-    MPI_Type_commit(&part);
-    const int result = MPI_File_set_view(file_, static_cast<MPI_Offset>(header.bytes), MPI_BYTE,
-                                         part, "native", MPI_INFO_NULL);
-    MPI_Type_free(&part);
-    MPI_Type_free(&element);
-    expect(result);
-    std::uint64_t most = bytes.size();
-    MPI_Allreduce(MPI_IN_PLACE, &most, 1, MPI_UINT64_T, MPI_MAX, network_.communicator());
-    for (std::uint64_t done = 0; done < most; done += piece_bytes) {
-      const auto piece = bytes.first(std::min(piece_bytes, bytes.size()));
-      bytes = bytes.subspan(piece.size());
-      MPI_Status status{};
-      int moved = 0;
-      const int own =
-          move_piece(file_, piece.data(), static_cast<int>(piece.size()), MPI_BYTE, &status);
-      if (own == MPI_SUCCESS && !piece.empty()) MPI_Get_count(&status, MPI_BYTE, &moved);
-      expect(own == MPI_SUCCESS && moved < std::ssize(piece) ? MPI_ERR_IO : own);
-    }
+    const auto move_stretch = [&](std::int64_t first, std::int64_t length) {
+      auto offset = static_cast<std::int64_t>(header.bytes) + first * element_bytes;
+      for (const auto end = offset + length * element_bytes; offset < end;) {
+        const int count = static_cast<int>(std::min(piece_bytes, end - offset));
+        MPI_Status status{};
+        int moved = 0;
+        expect(move_piece(file_, offset, bytes, count, MPI_BYTE, &status));
+        MPI_Get_count(&status, MPI_BYTE, &moved);
+        if (moved != count) expect(MPI_ERR_IO);
+        offset += count;
+        bytes += count;
+      }
+    };
+    together(network_, [&] { for_each_stretch(box, header.is_column_major, move_stretch); });
   }
 
-  void flush() { expect(MPI_File_sync(file_)); }
+  void flush() {
+    together(network_, [&] { expect(MPI_File_sync(file_)); });
+  }
 
  private:
   void expect(int result) const {
-    together(network_, [&] {
-      if (result == MPI_SUCCESS) return;
-      std::array<char, MPI_MAX_ERROR_STRING> text{};
-      int length = 0;
-      MPI_Error_string(result, text.data(), &length);
-      fail(ErrorKind::failed, "{}: {}", shown_.string(), text.data());
-    });
+    if (result == MPI_SUCCESS) return;
+    std::array<char, MPI_MAX_ERROR_STRING> text{};
+    int length = 0;
+    MPI_Error_string(result, text.data(), &length);
+    refuse("{}: cannot be {}: {}", shown_.string(), verb_, text.data());
   }
 
   MpiNetwork& network_;
   const Path& shown_;
+  const char* verb_;
   MPI_File file_ = MPI_FILE_NULL;
 };
+
+/// With room for all of it, where the file system can promise that, so that no long run is lost.
+void create_draft(const Path& draft, const std::string& header, std::int64_t bytes,
+                  const Path& shown) {
+  const int file = open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+  const bool is_made = file >= 0 && (fallocate(file, 0, 0, bytes) == 0 || errno == EOPNOTSUPP) &&
+                       write(file, header.data(), header.size()) == std::ssize(header);
+  if (file >= 0 && close(file) == 0 && is_made) return;
+  const std::string cause = std::strerror(errno);
+  unlink(draft.c_str());
+  refuse("{}: cannot be written: {}", shown.string(), cause);
+}
 
 }  // namespace
 
@@ -123,8 +154,7 @@ std::string read_box(MpiNetwork& network, const Path& file, const NpyHeader& hea
                      const FileBox& box) {
   std::string bytes;
   together(network, [&] { bytes.resize(box.own_elements() * size_of(header.array.type)); });
-  BoxInFile(network, file, MPI_MODE_RDONLY, file)
-      .move(header, box, std::span(bytes), MPI_File_read_all);
+  BoxInFile(network, file, MPI_MODE_RDONLY, file).move(header, box, bytes.data(), MPI_File_read_at);
   together(network, [&] {
     bytes = in_native_order(header, {box.own.begin(), box.own.end()}, std::move(bytes));
   });
@@ -143,8 +173,9 @@ DraftFile::DraftFile(MpiNetwork& network, const Path& file, const Array& array)
   const auto drafts = gather_from(network, [&] {
     if (network.rank() > 0) return std::string();
     draft_ = fmt::format("{}.{}.tmp", file_.string(), getpid());
-    if (!(std::ofstream(draft_, std::ios::binary) << header_ << std::flush))
-      refuse("{}: cannot be written: {}", file.string(), std::strerror(errno));
+    const auto data_bytes = std::accumulate(array.shape.begin(), array.shape.end(),
+                                            std::int64_t{size_of(type_)}, std::multiplies());
+    create_draft(draft_, header_, std::ssize(header_) + data_bytes, file);
     return draft_.string();
   });
   draft_ = drafts[0];
@@ -155,15 +186,15 @@ DraftFile::~DraftFile() {
   if (network_.rank() == 0) fs::remove(draft_, absent);
 }
 
-void DraftFile::write(const FileBox& box, const std::string& pixels) const {
+void DraftFile::write(FileBox box, const std::string& pixels) const {
   together(network_, [&] {
     if (access(draft_.c_str(), W_OK) != 0)
       refuse("{}: cannot be written; all ranks must see its folder", file_.string());
   });
   BoxInFile opened(network_, draft_, MPI_MODE_WRONLY, file_);
-  const bool is_a_copy = network_.rank() > 0 && box.own == box.whole;
-  opened.move({.array = {type_, {}, {}}, .bytes = header_.size()}, box,
-              std::span(pixels).first(is_a_copy ? 0 : pixels.size()), MPI_File_write_all);
+  if (network_.rank() > 0 && box.own == box.whole) box.own = {};
+  opened.move({.array = {type_, {}, {}}, .bytes = header_.size()}, box, pixels.data(),
+              MPI_File_write_at);
   opened.flush();
 }
 

@@ -38,7 +38,7 @@ class DraftFile {
   DraftFile& operator=(const DraftFile&) = delete;
 
   /// Of a box that all ranks have, only rank 0's is written.
-  void write(const FileBox& box, const std::string& pixels) const;
+  void write(FileBox box, const std::string& pixels) const;
   void finish() const;
 
  private:

@@ -3,30 +3,9 @@
 #include "cli/options.hpp"
 #include "cuda/device.hpp"
 #include "grid/grid_job.hpp"
-#include "mpi/mpi_network.hpp"
+#include "mpi/command/world.hpp"
 
 namespace stenciltune::cli {
-
-/// All ranks of the job. One whose command line is wrong begins no subcommand, and has to say so.
-class World : public MpiNetwork {
- public:
-  World() : MpiNetwork(MPI_COMM_WORLD) {}
-
-  void begin(const std::string& subcommand) {
-    has_begun_ = true;
-    agree_on(*this, [&] { return subcommand; });
-  }
-
-  void end() {
-    try {
-      if (!has_begun_) together(*this, [] { refuse("its command line is wrong"); });
-    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it is for those that have begun.
-    }
-  }
-
- private:
-  bool has_begun_ = false;
-};
 
 void declare_grid_run(const Command& program, World& network);
 void declare_grid_tune(const Command& program, World& network);
@@ -37,7 +16,7 @@ struct GridFlags {
 
   void declare(const Command& command) {
     command.option("--ranks", "XxY[xZ]", ranks,
-                   "The ranks along each axis (default: so that the least is exchanged)");
+                   "The ranks along each axis (default: so that the least is computed twice)");
   }
 
   GridSettings settings(const CommonOptions& common) const {

@@ -47,7 +47,6 @@ GridPlan plan_run(const GridRunFlags& flags, int local_rank) {
       plan.config, declared, given.inputs, given.size, plan.overrides, [&](const Path& file) {
         return plan.headers.emplace_back(file, read_npy_header(file)).second.array;
       });
-  warn_about(plan.config, {to_string(plan.inputs.job_size)});
   switch (given.common.device().kind) {
     case Device::Kind::emulator: plan.venue = Venue::emulator; break;
     case Device::Kind::reference: plan.venue = Venue::reference; break;
@@ -81,7 +80,6 @@ void report_run(const GridPlan& plan, const GridJob& job, bool as_json) {
 }
 
 ExitStatus run_on_grid(const GridRunFlags& flags, World& network) {
-  network.begin("run");
   const int local_rank = network.local_rank();
   std::unique_ptr<GridPlan> plan;
   agree_on(network, [&] {
@@ -90,6 +88,7 @@ ExitStatus run_on_grid(const GridRunFlags& flags, World& network) {
                        plan->output_files.size());
   });
   const auto whole = plan->inputs.job_size;
+  if (network.rank() == 0) warn_about(plan->config, {to_string(whole)});
   GridJob job(network, plan->config, plan->overrides, whole, plan->settings);
   const auto& stencil = job.stencil();
   const auto box_for = [&](const ImageSpec& image) {
@@ -129,7 +128,9 @@ void declare_grid_run(const Command& program, World& network) {
   const auto command =
       program.subcommand("run", "Apply a stencil to .npy files, with a part on each rank");
   const auto flags = std::make_shared<GridRunFlags>();
-  command.on_run([flags, &network] { return run_on_grid(*flags, network); });
+  command.on_run([flags, &network] {
+    return network.run("run", [&] { return run_on_grid(*flags, network); });
+  });
   flags->run.declare(command);
   flags->grid.declare(command);
   command.option("--steps-between-exchanges", "N", flags->steps_between_exchanges,

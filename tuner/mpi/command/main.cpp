@@ -1,6 +1,3 @@
-#include <fcntl.h>
-#include <unistd.h>
-
 #include "mpi/command/grid_options.hpp"
 
 int main(int count, char** words) {
@@ -10,10 +7,6 @@ int main(int count, char** words) {
   ExitStatus status = done;
   {
     World network;
-    if (network.rank() > 0) {  // Rank 0 hears of every error, and speaks for all.
-      const int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
-      for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) dup2(nowhere, stream);
-    }
     status = run_program("stenciltune-mpi", count, words, [&](const Command& program) {
       declare_grid_run(program, network);
       declare_grid_tune(program, network);

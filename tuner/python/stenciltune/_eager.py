@@ -120,6 +120,8 @@ def _place(array: Any, held: Held, axes: Axes, name: str, stream: int) -> Placed
     view = view_of(name, axes, held.memory, allows_gaps=not owner.is_on_host)
     if view is not None:
         return Placed(held, view)
+    if 0 in axes.extents:
+        raise BadInputError(f"{name} is empty, with shape {axes.extents}, but the job is not")
     is_broadcast = any(n > 1 and step == 0 for n, step in zip(*held.memory[:2], strict=False))
     if is_broadcast and name.startswith("the output"):
         raise BadInputError(f"{name} is broadcast, so its cells share their memory")

@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import math
+import operator
 import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,7 +12,7 @@ from typing import Any
 from mpi4py import MPI
 
 from . import _eager, _native
-from ._errors import Error
+from ._errors import BadInputError, Error
 from ._program import to_call, to_outputs, to_result
 from ._stencil import Stencil
 from ._values import Size, to_count, to_extents
@@ -73,10 +74,15 @@ class Grid:
         self._ranks = _Ranks(comm)
         self._network = _native.Network(self._ranks)
         with self._together():
+            if not isinstance(stencil, Stencil):
+                raise BadInputError(
+                    "a grid takes a Stencil: stenciltune.stencil(config), or f.stencil(types)"
+                )
             self._stencil, self._program = stencil, stencil._program
             self._channels, self._steps = channels, steps
             whole = to_extents(size)
-            counts = (0, 0, 0) if ranks is None else to_extents(ranks)
+            given = (None,) * 3 if ranks is None else to_extents(ranks)
+            counts = [to_count(count, "a count of ranks") for count in given]
             between = to_count(steps_between_exchanges, "steps_between_exchanges")
             options = between, to_count(channels, "channels"), to_count(steps, "steps")
         layout = comm.dims if comm.topology == MPI.CART else []
@@ -109,7 +115,10 @@ class Grid:
             return to_result(_eager.run(call, inputs, outputs, on_ranks=launch))
 
     def index(self, name: str) -> tuple[Any, ...]:
-        """What takes this rank's part from the whole array of an input or an output."""
+        """What takes this rank's part from the whole array of an input or an output.
+
+        That array has an axis for channels only if the config or `channels` gives several.
+        """
         shape = self._stencil.shape(name, self.size, channels=self._channels)
         is_3d = self._stencil.description.dimensions == 3
         slices: list[Any] = []
@@ -135,15 +144,23 @@ class Grid:
         device: int | None = None,
     ) -> None:
         """Each size of part once on each model of GPU, and then the steps between exchanges."""
-        self._grid.tune("" if budget is None else str(budget), strategy or "", seed % 2**64, device)
+        with self._together():
+            words = "" if budget is None else str(budget), str(strategy or "")
+            seed = operator.index(seed) % 2**64
+            if device is not None and not 0 <= operator.index(device) < 2**31:
+                raise BadInputError(f"device cannot be {device}")
+        self._grid.tune(*words, seed, device)
 
     def close(self) -> None:
         """Frees its memory and its communicator."""
-        del self._grid
-        self._ranks.comm.Free()
+        if self._ranks.comm != MPI.COMM_NULL:
+            del self._grid
+            self._ranks.comm.Free()
 
     @contextlib.contextmanager
     def _together(self) -> Iterator[None]:
+        if self._ranks.comm == MPI.COMM_NULL:
+            raise BadInputError("the grid is closed")
         try:
             yield
         except Exception as error:
