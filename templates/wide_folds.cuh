@@ -14,6 +14,12 @@ template <class Wide, class Value = typename Wide::Value>
 using Folded = typename Choose<is_real<Value> || (Wide::fold > Fold::weighted), Value,
                                Unsigned<Value>>::Result;
 
+/// A weight whose product is rounded before it is added.
+template <class Real>
+struct Unfused {
+  Real value;
+};
+
 /// `Held` is `Folded`, or a `Pair` of values that are not negative.
 template <Fold fold, class Held>
 struct Folding {
@@ -40,6 +46,8 @@ struct Folding {
   static ST_FUNCTION Held with(Held total, Held term, [[maybe_unused]] Weight weight) {
     if constexpr (fold != Fold::weighted) {
       return of(total, term);
+    } else if constexpr (same_type<Weight, Unfused<Held>>) {
+      return total + real_product(weight.value, term);
     } else if constexpr (is_real<Held>) {
       return real_fma(weight, term, total);
     } else {

@@ -8,7 +8,7 @@ namespace stenciltune::kernel {
 /// How a window makes one value of its cells. The numbers are part of a stencil's identity.
 enum class Fold {
   sum,       // Of integers, so in any order
-  weighted,  // A chain of multiply-adds, in row-major order
+  weighted,  // A chain of multiply-adds, in the order of its runs
   minimum,
   maximum,
   rank,

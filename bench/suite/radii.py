@@ -8,6 +8,8 @@ import argparse
 import itertools
 import json
 import os
+import sys
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -24,11 +26,12 @@ RADII = (1, 2, 3, 4, 6, 8, 12, 16, 25, 50, 127)
 WIDEST_MEDIAN = 25  # Past it, CuPy takes minutes.
 
 
-def compiled(wide: WideFilter) -> stenciltune.Stencil:
+def compiled(wide: WideFilter, library: stenciltune.Library) -> stenciltune.Stencil:
     """Both libraries compile at a first call."""
-    stencil = stenciltune.stencil(wide.config(f"{wide.kind}{wide.side}"))
+    stencil = library.stencil(wide.config(f"{wide.kind}{wide.side}"))
     image = cp.zeros(SIZE[::-1], wide.element)
     stencil(image)
+    stencil(image[:BAND_ROWS])
     wide.with_cupy(image[:2, :BAND_ROWS].copy(), cp.empty((2, BAND_ROWS), wide.element))
     cp.cuda.get_current_stream().synchronize()
     return stencil
@@ -40,6 +43,11 @@ def measure(wide: WideFilter, stencil: stenciltune.Stencil) -> dict[str, Any]:
     scratch = cp.empty(max(1, stencil.scratch_bytes(SIZE)), cp.uint8)
     if wide.kind == "median" and wide.radius > 2:
         del pairs[1:]  # Where its image comes from does not matter.
+    try:
+        cupy_us = wide.peer_time_us("cupy", stencil, source)
+    except RuntimeError as error:
+        print(f"CuPy fails on {wide}: {error}", file=sys.stderr)
+        cupy_us = None
     return {
         "kind": wide.kind,
         "element": wide.element,
@@ -47,7 +55,7 @@ def measure(wide: WideFilter, stencil: stenciltune.Stencil) -> dict[str, Any]:
         "time_us": time_us(
             lambda i: stencil(pairs[i][0], out=pairs[i][1], scratch=scratch), len(pairs)
         ),
-        "cupy_us": wide.peer_time_us("cupy", stencil, source),
+        "cupy_us": cupy_us,
     }
 
 
@@ -62,8 +70,10 @@ def main() -> None:
         )
         if kind != "median" or radius <= WIDEST_MEDIAN
     ]
+    folder = tempfile.TemporaryDirectory()
+    library = stenciltune.Library(Path(folder.name) / "empty.db")
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        stencils = list(pool.map(compiled, filters))
+        stencils = list(pool.map(lambda wide: compiled(wide, library), filters))
     points = []
     with cp.cuda.Stream(non_blocking=True):
         for wide, stencil in zip(filters, stencils, strict=True):

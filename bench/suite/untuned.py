@@ -135,15 +135,18 @@ def measure(names: list[str], folder: Path, options: argparse.Namespace) -> dict
         firsts = pool.starmap(first_call_seconds, [(name, folder) for name in names], chunksize=1)
     for name, seconds in zip(names, firsts, strict=True):
         note(name, {"first_call_s": seconds})
-    for name in names:
-        note(name, tune(name, folder, options))
-    tuned = {name: opened(name, folder, "tuned.db") for name in names}
-    with ThreadPoolExecutor(side_by_side) as threads:
-        list(threads.map(lambda name: tuned[name].prepare(size_of(name)), names))
     stream = cp.cuda.Stream(non_blocking=True)
-    for name in names:
-        with stream:
-            note(name, time_both(name, opened(name, folder, "empty.db"), tuned[name]))
+    # A few at a time, so that a run that is cut short has whole results.
+    for first in range(0, len(names), side_by_side):
+        some = names[first : first + side_by_side]
+        for name in some:
+            note(name, tune(name, folder, options))
+        tuned = [opened(name, folder, "tuned.db") for name in some]
+        with ThreadPoolExecutor(side_by_side) as threads:
+            list(threads.map(stenciltune.Stencil.prepare, tuned, map(size_of, some)))
+        for name, stencil in zip(some, tuned, strict=True):
+            with stream:
+                note(name, time_both(name, opened(name, folder, "empty.db"), stencil))
     return results
 
 

@@ -72,6 +72,15 @@ TEST_F(Explain, DoesNotBlameTheSharedTileOfAWideFilter) {
       testing::AllOf(HasSubstr("The likely limit"), testing::Not(HasSubstr("Try use_shmem=0"))));
 }
 
+TEST_F(Explain, GivesTheOtherFiguresOfAKernelThatSearchesItsData) {
+  const auto config = folder.path() / "median.json";
+  write_file(config,
+             to_text(*filter_config("uint8", "uint8", "median(window(src, 15, 15))").document));
+  const auto result = json(config.string() + " --size 32x2 --device cpu --vs block_size_x=32");
+  EXPECT_GT(result["registers"], 0);
+  EXPECT_THAT(result["notes"].dump(), HasSubstr("depend on its data"));
+}
+
 TEST_F(Explain, KeepsTheSettingsThatAChangeAllowsAndNamesTheRest) {
   const std::string words =
       "median3 --size 512x512 --gpu A100-PCIE-40GB --set use_registers=0 --set block_size_x=16 "

@@ -43,6 +43,7 @@ TEST(WideProperty, RandomWideWindowsUseEveryMethod) {
       count("along z", is_tile && window.axis == 2);
       count("slabs", is_tile && wide_tile_of(*group, policy).slabs.size() > 1);
       count("given weights", window.argument >= 0);
+      count("rounded products", window.rounds_products);
     }
   }
   for (const auto& [name, count] : uses) EXPECT_GE(count, 2) << name;

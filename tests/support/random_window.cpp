@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <vector>
 
 namespace stenciltune::core {
@@ -86,24 +87,58 @@ class WideStencilWriter {
 
   Text image() { return dice_.pick<Text>({"a", "a", "a", "s", "b", "a[0]"}); }
 
+  Text term() {
+    const auto form = dice_.pick<Text>({"a(i, j{0})", "s(i, j{0})", "a(i, j{0}) * b(i, j{0})",
+                                        "abs(a(i, j{0}) - b(i - 3, j + 1{0}))", "-a(i, j{0})",
+                                        "a(i, j{0}) + b[0](i, j{0})"});
+    return fmt::format(fmt::runtime(form), is_3d_ ? ", k" : "");
+  }
+
+  /// The outermost first, which is mostly that of the last axis.
+  std::vector<Text> loops_over(const std::vector<int>& size) {
+    std::vector<Text> loops;
+    for (auto axis = size.size(); axis-- > 0;) {
+      const int first = -size[axis] / 2 + (dice_.chance(4) ? dice_.between(-12, 12) : 0);
+      loops.push_back(
+          fmt::format(" for {} in range({}, {})", "ijk"[axis], first, first + size[axis]));
+    }
+    if (dice_.chance(3)) std::ranges::reverse(loops);
+    return loops;
+  }
+
+  /// With weights in its items, a call for each axis, or more items than one window's.
+  Text spelt_out() {
+    const auto fold = dice_.pick<Text>({"sum", "sum", "min", "max"});
+    if (dice_.chance(3)) {
+      const auto list = cells();
+      if (fold == "sum" && dice_.chance(2)) return "sum(" + list + ", 5)";
+      return fold + "(" + list + " + " + (dice_.chance(2) ? cells() : "[3, a(0, 0)]") + ")";
+    }
+    const auto loops = loops_over(extents(30, 600));
+    const bool is_nested = dice_.chance(2);
+    const auto weighed = [&](const Text& item, char index) {
+      if (fold != "sum" || dice_.chance(3)) return item;
+      const auto form = dice_.pick<Text>({"({1} % 5 - 1) * ({0})", "({0}) * (({1} + 2) / 7)"});
+      return fmt::format(fmt::runtime(form), item, index);
+    };
+    auto text = term();
+    if (!is_nested) return fmt::format("{}({}{})", fold, weighed(text, 'i'), fmt::join(loops, ""));
+    for (auto loop = loops.rbegin(); loop != loops.rend(); ++loop)
+      text = fmt::format("{}({}{})", fold, weighed(text, (*loop)[5]), *loop);
+    return text;
+  }
+
   Text cells() {
     const auto size = is_huge_ ? extents(300, 20'000) : extents(40, 900);
     if (!dice_.chance(2)) {
       const auto window = fmt::format("window({}, {})", image(), fmt::join(size, ", "));
       return dice_.chance(4) ? "[v * v for v in " + window + "]" : window;
     }
-    const auto* z = is_3d_ ? ", k" : "";
-    const auto term = dice_.pick<Text>({"a(i, j{0})", "s(i, j{0})", "a(i, j{0}) * b(i, j{0})",
-                                        "abs(a(i, j{0}) - b(i - 3, j + 1{0}))", "-a(i, j{0})",
-                                        "a(i, j{0}) + b[0](i, j{0})"});
-    Text loops;
-    for (auto axis = size.size(); axis-- > 0;) {
-      const int first = -size[axis] / 2 + (dice_.chance(4) ? dice_.between(-12, 12) : 0);
-      loops += fmt::format(" for {} in range({}, {})", "ijk"[axis], first, first + size[axis]);
-    }
+    const auto item = term();
+    const auto loops = fmt::format("{}", fmt::join(loops_over(size), ""));
     const auto mask = dice_.pick<Text>(
         {"", " if i * i + j * j <= 150", " if (i + 2 * j) % 7 < 5", " if abs(i) + abs(j) > 4"});
-    return "[" + fmt::format(fmt::runtime(term), z) + loops + mask + "]";
+    return "[" + item + loops + mask + "]";
   }
 
   /// Nested as deep as `size` is long, with x innermost.
@@ -124,7 +159,8 @@ class WideStencilWriter {
   }
 
   Text window() {
-    const int kind = dice_.between(0, 7);
+    const int kind = dice_.between(0, 9);
+    if (kind > 7) return spelt_out();
     if (kind < 5) {
       const auto list = cells();
       if (kind == 4) return fmt::format("sorted({})[{}]", list, dice_.between(-17, 16));

@@ -44,6 +44,17 @@ TEST_F(TuneCommand, SaysWhenTheBudgetCannotHoldOneCandidate) {
   EXPECT_THAT(output("2"), testing::Not(HasSubstr("cannot hold")));
 }
 
+TEST_F(TuneCommand, SlowKernelsHaveFewerFinalists) {
+  const auto timings = [&](double scale, const char* size) {
+    const FakeGpu gpu({.scale = scale});
+    EXPECT_EQ(tune({"gaussian3", "--size", size, "--budget", "8"}).status, 0);
+    return gpu.count("time");
+  };
+  const int plain_and_candidates = 1 + 8;
+  EXPECT_EQ(timings(1, "64x64"), plain_and_candidates + 6);
+  EXPECT_EQ(timings(1000, "64x65"), plain_and_candidates + 2);
+}
+
 TEST_F(TuneCommand, TimesOnTheUsersImageAndReusesNoOtherTimes) {
   const FakeGpu gpu;
   const auto image = folder_.path() / "image.npy";

@@ -34,6 +34,11 @@ class Gatherer final : public emulator::Listener {
     auto& instruction = instructions_[site];
     const auto turn = instruction.next_turn(lane_);
     if (turn == instruction.requests.size()) {
+      // A search in data, as for a histogram's bin, may never end on the zeros that it gets here.
+      constexpr std::size_t most_requests = 250'000;
+      if (requests_.size() == most_requests)
+        fail(ErrorKind::unavailable,
+             "a warp's accesses depend on its data, or are too many to trace");
       instruction.requests.push_back(requests_.size());
       requests_.push_back({bytes, is_shared, is_store});
       requests_.back().addresses.fill(WarpRequest::idle);

@@ -12,7 +12,10 @@ namespace {
 constexpr double first_timeout_seconds = 120;
 /// For a user's own kernel, until one candidate has shown how long it takes.
 constexpr double unproven_timeout_seconds = 10;
-constexpr TimingPlan careful_plan{.samples = 15, .sample_ms = 2};
+/// What the runs of a run-off should take together. Slow kernels get fewer, as their times vary
+/// less.
+constexpr double run_off_ms = 600;
+constexpr int fewest_samples = 2;
 
 /// A candidate this much slower than the plain kernel is taken for hung.
 double timeout_for(double plain_ms) { return 2 + 200 * plain_ms / 1e3; }
@@ -27,6 +30,12 @@ Workload with_samples(Workload workload, std::span<const std::string> samples) {
 bool is_timed_in_full(const Job& job, double time_ms) {
   constexpr double max_full_run_ms = 2000;
   return job.steps <= max_timed_steps && time_ms <= max_full_run_ms;
+}
+
+std::size_t run_off_size(double time_ms) {
+  // An entrant also runs once to be validated, and once to warm up.
+  return static_cast<std::size_t>(
+      std::clamp(run_off_ms / ((fewest_samples + 2) * time_ms), 2.0, 6.0));
 }
 
 GpuRunner::GpuRunner(Session& session, const Problem& problem, const Job& job, Cache cache,
@@ -218,6 +227,12 @@ std::vector<Trial> GpuRunner::run_off(std::vector<Trial> leaders) {
     executables.push_back(std::move(executable));
     entrants.push_back(&leaders[i]);
   }
+  double round_ms = 1;
+  for (const auto* entrant : entrants)
+    round_ms += entrant->timing.time_ms * short_job_.steps / job_.steps;
+  const TimingPlan careful_plan{
+      .samples = std::clamp(static_cast<int>(run_off_ms / round_ms), fewest_samples, 15),
+      .sample_ms = 2};
   const auto together = time(executables, careful_plan, true);
   for (std::size_t i = 0; i < entrants.size(); ++i) {
     // After a failure, each goes alone to show whose it was.

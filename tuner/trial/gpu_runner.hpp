@@ -9,6 +9,8 @@ namespace stenciltune::core {
 
 /// Whether a winner is timed over all the job's steps, rather than scaled up from a few.
 bool is_timed_in_full(const Job& job, double time_ms);
+/// How many leaders a run-off has time for, where one timed run takes this long.
+std::size_t run_off_size(double time_ms);
 
 /// Compiles, validates and times the candidates of one job.
 class GpuRunner : public Runner {

@@ -13,8 +13,6 @@
 namespace stenciltune::core {
 namespace {
 
-constexpr std::size_t run_off_size = 6;
-
 bool is_faster(const Trial& a, const Trial& b) { return a.timing.time_ms < b.timing.time_ms; }
 
 /// The valid point that has as many of a configuration's values as the space lists.
@@ -184,7 +182,11 @@ class Tuning {
       if (trial.verdict.is_correct()) correct.push_back(trial);
     }
     std::stable_sort(correct.begin(), correct.end(), is_faster);
-    const auto rest = correct.begin() + static_cast<int>(std::min(correct.size(), run_off_size));
+    if (correct.empty()) return correct;
+    const auto& job = state_.record.job;
+    const auto count =
+        run_off_size(correct[0].timing.time_ms * problem_.shortened(job).steps / job.steps);
+    const auto rest = correct.begin() + static_cast<int>(std::min(correct.size(), count));
     correct.erase(
         std::remove_if(rest, correct.end(), [](const Trial& trial) { return !trial.is_confirmed; }),
         correct.end());

@@ -44,11 +44,39 @@ TEST(WideWindows, AreFoundInComprehensions) {
               ElementsAre("rank 80 of src 9x9"));
 }
 
+TEST(WideWindows, AreFoundHoweverTheyAreSpelt) {
+  const auto expect_stages = [](const char* type, const char* expression, const auto&... names) {
+    EXPECT_THAT(stage_names(type, expression), ElementsAre(names...)) << expression;
+  };
+  expect_stages("uint8", "sum(window(src, 255, 255), 32512)", "sum of src 255x255");
+  expect_stages("uint8", "max([10] + window(src, 255, 1) + window(src, 1, 255))",
+                "max of src 255x255");
+  expect_stages("float", "sum(src(i, j) for i in range(101) for j in range(201))",
+                "weighted sum of src 101x201");
+  for (const auto* type : {"uint8", "float"}) {
+    expect_stages(type, "sum((i + j) * src(i, j) for j in range(1, 102) for i in range(101))",
+                  "weighted sum of src 101x101");
+    expect_stages(type, "max(max(src(i, j) for j in range(51)) for i in range(31))",
+                  "max of src 1x51", "max of max of src 1x51 31x1");
+  }
+  expect_stages("float", "sum(j * sum(src(i, j) * i for i in range(51)) for j in range(31))",
+                "weighted sum of src 51x1", "weighted sum of weighted sum of src 51x1 1x31");
+}
+
+TEST(WideWindows, OfImagesThatMayDifferInTheirBordersAreNotNested) {
+  const auto* stage =
+      R"json("Stages": [{"Name": "s", "Expression": "src(0, 0)", "Border": "wrap"}],)json";
+  EXPECT_THAT(
+      stage_names("uint8", "max(max(src(i, j) + s(i, j) for i in range(15)) for j in range(15))",
+                  stage),
+      testing::Each(testing::Not(HasSubstr("max of max"))));
+}
+
 TEST(WideWindows, AreNotMadeOfListsThatOnlyLookLikeThem) {
   for (const auto* expression :
        {"sum(abs(v - src(0, 0)) for v in window(src, 15, 15))",
         "sum(v * x for v in window(src, 15, 15))", "median(window(src, 5, 5) * 2)",
-        "sum(src(i, j) / 3 for i in range(15) for j in range(15))", "max(window(src, 11, 11))"})
+        "sum([v / 3 for v in window(src, 15, 15)], 1)", "max(window(src, 11, 11))"})
     EXPECT_FALSE(has_wide_windows(wide_stencil("uint8", expression))) << expression;
 }
 
@@ -57,6 +85,9 @@ TEST(WideWindows, ReachTheStatedLimits) {
        {"median(window(src, 255, 255))", "sum(v * v for v in window(src, 255, 255))",
         "max(window(src, 63, 63, 63))", "separable(src, [0.5] * 1025, [0.5] * 1025, [0.5] * 1025)",
         "correlate(src, [[0.5] * 255] * 255)",
+        ("correlate(src, [[exp(-(i * i + j * j) / 3200) * cos(i / 9 + j / 7) / (2 * pi * 40**2) "
+         "for i in range(-127, 128)] for j in range(-127, 128)])"),
+        "sum(abs(v - 9) * 3 for v in window(src, 63, 63, 63))",
         ("max(src(i, j) for j in range(-127, 128) for i in range(-127, 128) "
          "if i * i + j * j <= 127**2)")}) {
     const StencilProblem problem(filter_config("uint16", "float", expression));
@@ -64,6 +95,26 @@ TEST(WideWindows, ReachTheStatedLimits) {
     const auto schedule = problem.schedule(problem.first_pick(assumed_gpu(), job), job);
     EXPECT_NE(method_of(*schedule[0].group, schedule[0].policy), WideMethod::plain) << expression;
   }
+}
+
+TEST(WideWindows, LeaveBulkyCodeToOtherKernels) {
+  const auto expect_light = [](const char* type, const char* expression, const char* more = "") {
+    const StencilProblem problem(filter_config(type, type, expression, more));
+    const auto job = problem.job({1920, 1080});
+    const auto schedule = problem.schedule(problem.first_pick(assumed_gpu(), job), job);
+    EXPECT_TRUE(std::ranges::any_of(schedule, [](const auto& kernel) {
+      return kernel.group->wide() != nullptr;
+    })) << expression;
+    for (const auto& [group, policy] : schedule) {
+      if (group->wide() == nullptr) continue;
+      EXPECT_LT(group->stencil.graph.size() + group->stencil.term.size(), 20) << expression;
+    }
+  };
+  expect_light("float", "max(window(src, 101, 101)) - sum(exp(v) for v in window(src, 9, 9))");
+  expect_light("double", "median(window(src, 11, 11))");
+  expect_light(
+      "float", "separable(src, w, w)",
+      R"json("Border": "constant", "Arguments": [{"Name": "w", "Type": "float", "Value": "[0.5] * 257"}],)json");
 }
 
 TEST(WideWindows, PastALimitAreRefusedByName) {

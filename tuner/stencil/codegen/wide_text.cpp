@@ -72,6 +72,10 @@ std::string weight_text(const Stencil& stencil, const Node& node) {
 
 std::string wide_text(const Group& group) {
   constexpr std::array folds{"sum", "weighted", "minimum", "maximum", "rank"};
+  constexpr auto unfused_weight = R"(
+  static ST_FUNCTION Unfused<Value> weight(const Launch<Stencil>& launch, int i) {
+    return {factor(launch, i)};
+  })";
   const auto& stencil = group.stencil;
   const auto& node = *group.wide();
   const auto& window = *node.window;
@@ -84,9 +88,9 @@ std::string wide_text(const Group& group) {
   static constexpr int axis = {}, cell_count = {}, rank = {}, key_bits = {};
   static constexpr int64 lowest = {};
   static constexpr Footprint box{};
-  static ST_FUNCTION Value weight(const Launch<Stencil>& launch, int i) {{
+  static ST_FUNCTION Value {}(const Launch<Stencil>& launch, int i) {{
     {}
-  }}
+  }}{}
 }};
 
 )",
@@ -95,7 +99,8 @@ std::string wide_text(const Group& group) {
                      folds.at(static_cast<std::size_t>(window.fold)), window.axis,
                      window.cell_count(), node.integer, key_bits_of(group),
                      integer_literal(node.range.low), footprint_text(stencil, window.box()),
-                     weight_text(stencil, node));
+                     window.rounds_products ? "factor" : "weight", weight_text(stencil, node),
+                     window.rounds_products ? unfused_weight : "");
 }
 
 /// A template's name, the structs that its policy uses, and that policy's members.

@@ -123,7 +123,8 @@ class ConfigPrinter {
   /// All go into one graph, since a `Let` serves every image that uses it.
   void add(const Graph& whole) {
     const auto graph = whole.rewritten([&](Graph& into, Node node, NodeId) {
-      const bool has_no_form = node.window && has_weights(*node.window) && !image_in(into, node);
+      const bool has_no_form = node.window && has_weights(*node.window) &&
+                               (node.window->rounds_products || !image_in(into, node));
       return has_no_form ? written_out(into, node, stencil_) : into.insert(std::move(node));
     });
     for (const auto id : splice(all_, graph, [&](const Node& read) { return all_.insert(read); }))

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "stencil/lower/splice.hpp"
+#include "stencil/model/window_stages.hpp"
 
 namespace stenciltune::core {
 
@@ -49,7 +50,7 @@ NodeId written_out(Graph& graph, const Node& wide, const Stencil& stencil) {
   auto sum = wide.is_real ? graph.real(0) : graph.integer(0);
   const auto weights = weights_of(graph, wide, stencil);
   for (std::size_t i = 0; i < items.size(); ++i)
-    sum = graph.apply(Op::fma, {weights[i], items[i], sum});
+    sum = with_product(graph, window, weights[i], items[i], sum);
   return sum;
 }
 

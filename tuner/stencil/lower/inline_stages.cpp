@@ -11,6 +11,9 @@ bool can_inline(const Stencil& stencil, const Stage& stage) {
   if (window_of(stage) != nullptr || stage.image.has_constant_border() ||
       !converts_in_graph(stage, stencil.compute_type))
     return false;
+  // A long chain that is the same for all cells would be compiled again for each read.
+  constexpr int most_uniform_nodes = 32;
+  if (stage.graph.size() > most_uniform_nodes && boxes_by_image(stage.graph).empty()) return false;
   const auto is_scaled = [](const ImageSpec& image) { return image.scale != Scale{}; };
   const bool has_scales = std::ranges::any_of(stencil.outputs, is_scaled) ||
                           std::ranges::any_of(stencil.stages, is_scaled, &Stage::image);

@@ -58,13 +58,24 @@ std::vector<Placement> place_stages(const Stencil& program) {
   };
   for (const auto& scale : scales_of_outputs(program))
     place_before(outputs_of_scale(program, scale), scale, 0);
-  // A kernel has one wide window at most, and then no reduction.
-  std::set<int> taken_depths;
-  if (program.reduction_count() > 0) taken_depths.insert(0);
+  // A kernel has one wide window at most, and then no reduction. Nor has it much other code, which
+  // it would unroll for each of a thread's cells.
+  const auto is_bulky = [&](const Graph& graph) {
+    return bulk_of(graph, program.compute_type) > 120;
+  };
+  std::set<int> windows;
+  std::set<int> closed;
+  if (program.reduction_count() > 0 || is_bulky(program.graph)) closed.insert(0);
   for (auto index = program.stages.size(); index-- > 0;) {
     const auto& stage = program.stages[index];
     int& depth = placements[index].depth;
-    while (window_of(stage) != nullptr && !taken_depths.insert(depth).second) ++depth;
+    if (window_of(stage) != nullptr) {
+      while (!closed.insert(depth).second) ++depth;
+      windows.insert(depth);
+    } else if (is_bulky(stage.graph)) {
+      while (windows.contains(depth)) ++depth;
+      closed.insert(depth);
+    }
     place_before(stage.graph, stage.image.scale, depth);
   }
   return placements;

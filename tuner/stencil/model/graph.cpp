@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <set>
 
 #include "base/error.hpp"
 #include "base/size.hpp"
@@ -130,6 +131,17 @@ std::string text_of(const Graph& graph) {
     for (const auto operand : node.operands) text += fmt::format(" {}", operand);
   }
   return text;
+}
+
+std::int64_t bulk_of(const Graph& graph, ElementType compute_type) {
+  std::int64_t nodes = graph.size();
+  std::set<std::vector<NodeId>> lists;
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    if (graph[id].op == Op::median && lists.insert(graph[id].operands).second)
+      nodes += std::ssize(graph[id].operands) *
+               (graph[id].is_real && compute_type == ElementType::float64 ? 30 : 20);
+  }
+  return nodes;
 }
 
 std::optional<NodeId> find_wide_window(const Graph& graph) {

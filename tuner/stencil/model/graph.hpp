@@ -9,6 +9,7 @@
 #include <tuple>
 #include <vector>
 
+#include "base/element.hpp"
 #include "stencil/model/wide_window.hpp"
 
 namespace stenciltune::core {
@@ -163,6 +164,8 @@ std::string text_of(const Graph& graph);
 
 /// The first node that is a wide window, if any is.
 std::optional<NodeId> find_wide_window(const Graph& graph);
+/// About its nodes, once its medians are networks of comparisons.
+std::int64_t bulk_of(const Graph& graph, ElementType compute_type);
 
 /// The box around the reads of each image that is read, at all cells of any wide windows.
 std::map<int, Box> boxes_by_image(const Graph& graph);

@@ -12,9 +12,9 @@ namespace stenciltune::core {
 namespace {
 
 constexpr std::int64_t max_exponent = 64;
-// Until a window is found whole, each of its cells takes work and nodes.
-constexpr std::int64_t max_work_on_windows = 4 * max_evaluation_work;
-constexpr NodeId max_nodes_of_windows = 3 * max_list_length;
+// Until a window is found whole, each of its cells takes work and nodes, as its weight may have.
+constexpr std::int64_t max_work_on_stencil = 4 * max_evaluation_work;
+constexpr NodeId max_nodes_of_windows = 1'300'000;
 const Value zero = std::int64_t{0};
 
 const std::map<std::string, Op> math_functions{
@@ -71,8 +71,7 @@ Value fold_math(Op op, std::span<const Value> arguments) {
 }  // namespace
 
 StencilEnvironment::StencilEnvironment(Stencil& stencil, int stage_count, WideWindows form)
-    : Environment((form == WideWindows::whole ? max_work_on_windows : max_evaluation_work) +
-                  stage_count * max_evaluation_work / 10),
+    : Environment(max_work_on_stencil + stage_count * max_evaluation_work / 10),
       stencil_(stencil),
       max_nodes_(max_graph_nodes + stage_count * max_graph_nodes / 10) {
   if (form == WideWindows::whole) window_finder_.emplace(stencil);
@@ -140,14 +139,21 @@ NodeId StencilEnvironment::node_of(const Value& value) {
 
 void StencilEnvironment::check_node_count(NodeId count) const {
   if (std::cmp_greater(count, max_nodes_))
-    refuse("the stencil expands past the limit of {} reads and operations a cell", max_nodes_);
+    refuse("the stencil expands past the limit of {} reads and operations a cell{}", max_nodes_,
+           has_met_long_list_
+               ? "; a wide window counts as one, but its items may differ only in their offsets, "
+                 "and in weights that are constants or an argument's elements in order"
+               : "");
 }
 
 Value StencilEnvironment::checked(NodeId id) {
   spend(1);
   // A window can pass the limit before its list is complete.
   if (std::cmp_greater(stencil_.graph.size(), max_nodes_)) has_met_long_list_ = true;
-  check_node_count(stencil_.graph.size() - (window_finder_ ? max_nodes_of_windows : 0));
+  if (!window_finder_) check_node_count(stencil_.graph.size());
+  if (stencil_.graph.size() > max_nodes_of_windows)
+    refuse("the items of the stencil's lists are past the limit of {} reads and operations in all",
+           max_nodes_of_windows);
   return Symbol{id};
 }
 

@@ -27,10 +27,17 @@ std::optional<Value> StencilEnvironment::whole_fold(const std::string& function,
                                                  {"median", Fold::rank},
                                                  {"sorted", Fold::rank}};
   const auto fold = folds.find(function);
-  if (fold == folds.end() || arguments.size() != 1 || !arguments[0].is_list()) return std::nullopt;
-  const auto& items = arguments[0].list();
+  const std::size_t most_arguments = function == "sum" ? 2 : 1;
+  if (fold == folds.end() || arguments.empty() || arguments.size() > most_arguments ||
+      !arguments[0].is_list())
+    return std::nullopt;
   const auto is_node = [](const Value& item) { return item.is_symbol() && !Operand::in(item); };
-  if (!std::ranges::all_of(items, is_node) || !may_keep_whole(fold->second, items.size()))
+  if (std::ranges::none_of(arguments[0].list(), is_node)) return std::nullopt;
+  auto items = arguments[0].list();
+  items.insert(items.begin(), arguments.begin() + 1, arguments.end());
+  if (!std::ranges::all_of(items,
+                           [&](const Value& item) { return item.is_number() || is_node(item); }) ||
+      !may_keep_whole(fold->second, items.size()))
     return std::nullopt;
   const auto whole = window_finder_->fold_of(fold->second, nodes_of(items));
   if (!whole) return std::nullopt;

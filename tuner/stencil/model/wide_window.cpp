@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <iterator>
 
 namespace stenciltune::core {
@@ -48,7 +49,7 @@ std::string WideWindow::text() const {
   auto text = fmt::format(" fold {} along {} weights {} {} {} runs", static_cast<int>(fold), axis,
                           argument, first_element, fmt::join(weights, " "));
   for (const auto& run : runs) text += fmt::format(" {}+{}", fmt::join(run.first, ","), run.length);
-  return text;
+  return rounds_products ? text + " unfused" : text;
 }
 
 WideWindow window_over(Fold fold, std::span<const Offset> cells) {
@@ -57,6 +58,10 @@ WideWindow window_over(Fold fold, std::span<const Offset> cells) {
   if (fold != Fold::rank && box.span(0) == 1 && (box.span(1) == 1) != (box.span(2) == 1)) {
     window.axis = box.span(1) == 1 ? 2 : 1;
     window.runs = runs_over(cells, window.axis);
+  }
+  for (std::size_t axis = 1; axis < 3 && !std::ranges::is_sorted(cells, precedes); ++axis) {
+    if (auto runs = runs_over(cells, axis); runs.size() < window.runs.size())
+      window = {fold, axis, std::move(runs)};
   }
   return window;
 }

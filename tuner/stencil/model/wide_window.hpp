@@ -27,13 +27,15 @@ struct Stretch {
 /// A window that is not written out cell by cell.
 struct WideWindow {
   Fold fold;
-  /// The axis of its runs: x, unless all its cells lie on one line along another.
+  /// The axis of its runs: x, unless all its cells lie on one line along another, or a float sum
+  /// takes them in that order.
   std::size_t axis = 0;
-  std::vector<Stretch> runs = {};  ///< In row-major order.
+  std::vector<Stretch> runs = {};  ///< In row-major order, or else in a float sum's own.
   /// One for each cell. If there are none, they are an argument's, or else all 1.
   std::vector<double> weights = {};
   int argument = -1;
   int first_element = 0;
+  bool rounds_products = false;  ///< As `*` and `+` do, where `correlate` fuses them.
 
   int cell_count() const;
   Box box() const;
@@ -42,7 +44,7 @@ struct WideWindow {
   bool operator==(const WideWindow&) const = default;
 };
 
-/// `cells` are distinct, and in row-major order.
+/// `cells` are distinct, and in the order of its runs.
 WideWindow window_over(Fold fold, std::span<const Offset> cells);
 
 /// Whether `a` comes first in row-major order.

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <numeric>
 
 #include "stencil/model/ranges.hpp"
 
 namespace stenciltune::core {
 namespace {
-
-constexpr int most_term_nodes = 200;
 
 std::vector<Offset> line_of(std::size_t axis, int first, std::size_t count) {
   return cells_of(
@@ -19,6 +19,18 @@ std::vector<Offset> line_of(std::size_t axis, int first, std::size_t count) {
 
 double constant_value(const Node& node) {
   return node.is_real ? node.number : static_cast<double>(node.integer);
+}
+
+bool are_distinct(std::vector<Offset> cells) {
+  if (!std::ranges::is_sorted(cells, precedes)) std::ranges::sort(cells, precedes);
+  return std::ranges::adjacent_find(cells) == cells.end();
+}
+
+void sort_by_cell(std::vector<Offset>& cells, std::vector<NodeId>& weights) {
+  std::map<Offset, NodeId> by_cell;
+  for (std::size_t i = 0; i < cells.size(); ++i) by_cell[cells[i]] = weights[i];
+  std::ranges::sort(cells, precedes);
+  for (std::size_t i = 0; i < cells.size(); ++i) weights[i] = by_cell[cells[i]];
 }
 
 /// Below these, a thread's registers hold the window, and sharing its partial results is enough.
@@ -32,83 +44,17 @@ bool is_wide(const WideWindow& window) {
 
 }  // namespace
 
-bool WindowFinder::suits_window(NodeId term) const {
-  const auto part = graph_.part_for({term});
-  std::optional<Scale> scale;
-  for (NodeId id = 0; id < part.size(); ++id) {
-    const auto& node = part[id];
-    if (node.op == Op::wide || (node.op == Op::coordinate && !node.is(Coordinate::step)))
-      return false;
-    if (node.op != Op::read) continue;
-    const auto& image = stencil_.image(node.integer);
-    if (!image.has_all_axes() || scale.value_or(image.scale) != image.scale) return false;
-    scale = image.scale;
-  }
-  return scale && part.size() <= most_term_nodes;
-}
-
-bool WindowFinder::is_moved(NodeId term, NodeId moved, std::optional<Offset>& shift,
-                            int& work_left) const {
-  const auto& a = graph_[term];
-  const auto& b = graph_[moved];
-  if (--work_left < 0 || a.op != b.op || a.integer != b.integer || a.channel != b.channel ||
-      a.operands.size() != b.operands.size())
-    return false;
-  if (a.op == Op::read) {
-    const Offset own{b.offset[0] - a.offset[0], b.offset[1] - a.offset[1],
-                     b.offset[2] - a.offset[2]};
-    if (!shift) shift = own;
-    return shift == own;
-  }
-  if (a.operands.empty()) return term == moved;
-  for (std::size_t i = 0; i < a.operands.size(); ++i) {
-    if (!is_moved(a.operands[i], b.operands[i], shift, work_left)) return false;
-  }
-  return a.offset == b.offset && a.is_real == b.is_real;
-}
-
-std::pair<NodeId, Offset> WindowFinder::centred(NodeId term) {
-  const auto part = graph_.part_for({term});
-  std::optional<Offset> anchor;
-  std::vector<NodeId> new_ids;
-  for (NodeId id = 0; id < part.size(); ++id) {
-    auto node = part[id];
-    for (auto& operand : node.operands) operand = new_ids[operand];
-    if (node.op == Op::read && !anchor) anchor = node.offset;
-    for (std::size_t axis = 0; node.op == Op::read && axis < 3; ++axis)
-      node.offset[axis] -= anchor.value_or(Offset{})[axis];
-    new_ids.push_back(graph_.insert(std::move(node)));
-  }
-  return {new_ids.back(), anchor.value_or(Offset{})};
-}
-
-bool WindowFinder::reads_one_cell(NodeId term) const {
-  const auto part = graph_.part_for({term});
-  return boxes_by_image(part).size() == 1 && box_of_reads(part).is_origin();
-}
-
-NodeId WindowFinder::insert(WideWindow window, NodeId term, Range range) {
-  auto known = std::ranges::find_if(windows_, [&](const auto& other) { return *other == window; });
-  if (known == windows_.end())
-    known = windows_.insert(known, std::make_shared<const WideWindow>(std::move(window)));
-  const bool is_real = graph_[term].is_real;
-  return graph_.insert({.op = Op::wide,
-                        .is_real = is_real,
-                        .operands = {term},
-                        .range = is_real ? Range{} : range,
-                        .window = *known});
-}
-
 /// A box goes an axis at a time, where a border can say what the first axes give outside the image.
 /// Running sums take x and y at once, for as many channels and columns as a warp holds.
 NodeId WindowFinder::folded(Fold fold, NodeId term, std::span<const Offset> cells) {
   const auto add = [&](std::span<const Offset> part) {
     const std::int64_t times = fold == Fold::sum ? std::ssize(part) : 1;
-    return insert(window_over(fold, part), term,
-                  range_of(Op::multiply, {graph_[term].range, {times, times}}));
+    return terms_.insert(window_over(fold, part), term,
+                         range_of(Op::multiply, {graph_[term].range, {times, times}}));
   };
   const auto whole = window_over(fold, cells);
-  if (fold == Fold::rank || fold == Fold::weighted || !whole.is_box() || !reads_one_cell(term))
+  if (fold == Fold::rank || fold == Fold::weighted || whole.runs.size() == 1 || !whole.is_box() ||
+      !terms_.reads_one_cell(term))
     return add(cells);
   const auto box = whole.box();
   const auto source = boxes_by_image(graph_.part_for({term})).begin()->first;
@@ -127,26 +73,76 @@ NodeId WindowFinder::folded(Fold fold, NodeId term, std::span<const Offset> cell
 }
 
 std::optional<NodeId> WindowFinder::fold_of(Fold fold, std::span<const NodeId> items) {
-  if (!are_many(fold, items.size()) || !suits_window(items[0])) return std::nullopt;
-  std::vector<Offset> cells;
-  for (const auto item : items) {
-    std::optional<Offset> shift;
-    int work_left = 4 * most_term_nodes;
-    if (!is_moved(items[0], item, shift, work_left) || !shift) return std::nullopt;
-    cells.push_back(*shift);
+  if (!are_many(fold, items.size())) return std::nullopt;
+  if (const auto whole = fold_of_one_term(fold, items)) return whole;
+  if (fold == Fold::sum) {
+    if (const auto whole = sum_of_products(items)) return whole;
+    if (std::ranges::any_of(items, [&](NodeId id) { return graph_[id].is_real; }))
+      return std::nullopt;
   }
-  if (fold == Fold::sum && graph_[items[0]].is_real) fold = Fold::weighted;
+  return fold == Fold::rank ? std::nullopt : fold_in_parts(fold, items);
+}
+
+std::optional<NodeId> WindowFinder::fold_of_one_term(Fold fold, std::span<const NodeId> items) {
+  auto spread = terms_.spread_of(items);
+  if (!spread) return std::nullopt;
+  auto& [term, cells] = *spread;
+  if (fold == Fold::sum && graph_[term].is_real) fold = Fold::weighted;
   if (fold != Fold::weighted) std::ranges::sort(cells, precedes);
-  if (std::ranges::adjacent_find(cells, std::not_fn(precedes)) != cells.end() ||
-      !is_wide(window_over(fold, cells)))
+  if (fold == Fold::minimum || fold == Fold::maximum)
+    cells.erase(std::unique(cells.begin(), cells.end()), cells.end());
+  const bool is_nested = graph_[term].op == Op::wide;
+  if (!are_distinct(cells) || (is_nested ? fold == Fold::rank : !is_wide(window_over(fold, cells))))
     return std::nullopt;
-  const auto [term, anchor] = centred(items[0]);
-  for (auto& cell : cells) cell = (Box{cell, cell} + Box{anchor, anchor}).low;
   return folded(fold, term, cells);
 }
 
+std::optional<NodeId> WindowFinder::sum_of_products(std::span<const NodeId> items) {
+  std::vector<NodeId> weights;
+  std::vector<NodeId> terms;
+  for (const auto item : items) {
+    if (graph_[item].op != Op::multiply) return std::nullopt;
+    const auto factors = graph_[item].operands;
+    const auto unconverted = [&](NodeId id) {
+      return graph_[id].op == Op::to_real ? graph_[id].operands[0] : id;
+    };
+    const auto first = graph_[unconverted(factors[0])].op;
+    const std::size_t side = first == Op::constant || first == Op::argument ? 0 : 1;
+    weights.push_back(unconverted(factors[side]));
+    terms.push_back(factors[1 - side]);
+  }
+  auto spread = terms_.spread_of(terms);
+  if (!spread || !are_distinct(spread->cells) ||
+      (graph_[spread->term].op != Op::wide && !is_wide(window_over(Fold::weighted, spread->cells))))
+    return std::nullopt;
+  const bool is_real = graph_[spread->term].is_real;
+  if (!is_real && graph_[weights[0]].op == Op::constant) sort_by_cell(spread->cells, weights);
+  return weighted(spread->term, std::move(spread->cells), std::move(weights), is_real);
+}
+
+std::optional<NodeId> WindowFinder::fold_in_parts(Fold fold, std::span<const NodeId> items) {
+  constexpr std::size_t most_windows = 8;
+  std::vector<NodeId> rest(items.begin(), items.end());
+  std::vector<NodeId> parts;
+  while (parts.size() < most_windows && are_many(fold, rest.size())) {
+    const auto model = rest[rest.size() / 2];
+    const auto like = std::ranges::stable_partition(
+        rest, [&](NodeId id) { return !terms_.shift_between(model, id); });
+    const auto window = are_many(fold, like.size()) ? fold_of_one_term(fold, like) : std::nullopt;
+    if (!window) break;
+    parts.push_back(*window);
+    rest.erase(like.begin(), like.end());
+  }
+  if (parts.empty()) return std::nullopt;
+  parts.insert(parts.end(), rest.begin(), rest.end());
+  const auto op = fold == Fold::sum ? Op::add : (fold == Fold::minimum ? Op::minimum : Op::maximum);
+  return std::accumulate(parts.begin() + 1, parts.end(), parts[0], [&](NodeId total, NodeId part) {
+    return graph_.apply(op, {total, part});
+  });
+}
+
 std::optional<NodeId> WindowFinder::weighted(NodeId term, std::vector<Offset> cells,
-                                             std::vector<NodeId> weights) {
+                                             std::vector<NodeId> weights, bool rounds_products) {
   const auto is_constant = [&](NodeId id) {
     // An array's initializer cannot spell an infinity.
     return graph_[id].op == Op::constant && std::isfinite(static_cast<float>(graph_[id].number)) &&
@@ -162,7 +158,7 @@ std::optional<NodeId> WindowFinder::weighted(NodeId term, std::vector<Offset> ce
     if (!are_constant && (weight.op != Op::argument || weight.integer != first.integer ||
                           weight.offset[0] != first.offset[0] + static_cast<int>(i)))
       return std::nullopt;
-    if (are_constant && constant_value(weight) == 0) continue;
+    if (are_constant && constant_value(weight) == 0 && !rounds_products) continue;
     cells[kept] = cells[i];
     weights[kept++] = weights[i];
   }
@@ -175,6 +171,7 @@ std::optional<NodeId> WindowFinder::weighted(NodeId term, std::vector<Offset> ce
     return graph_.apply(Op::multiply, {folded(Fold::sum, term, cells), weights[0]});
 
   auto window = window_over(Fold::weighted, cells);
+  window.rounds_products = rounds_products;
   Range range;
   for (const auto id : weights) {
     if (are_constant) window.weights.push_back(constant_value(graph_[id]));
@@ -186,7 +183,7 @@ std::optional<NodeId> WindowFinder::weighted(NodeId term, std::vector<Offset> ce
     window.argument = static_cast<int>(first.integer);
     window.first_element = first.offset[0];
   }
-  return insert(std::move(window), is_real ? graph_.as_real(term) : term, range);
+  return terms_.insert(std::move(window), is_real ? graph_.as_real(term) : term, range);
 }
 
 std::optional<NodeId> WindowFinder::separable(NodeId term,
@@ -194,7 +191,7 @@ std::optional<NodeId> WindowFinder::separable(NodeId term,
   const auto is_long = [&](const auto& line) {
     return line.size() > (weights.size() == 3 ? 5 : 16);
   };
-  if (std::ranges::none_of(weights, is_long) || !suits_window(term)) return std::nullopt;
+  if (std::ranges::none_of(weights, is_long) || !terms_.suits_window(term)) return std::nullopt;
   std::optional<NodeId> sum = term;
   for (std::size_t axis = 0; sum && axis < weights.size(); ++axis) {
     const auto count = weights[axis].size();
@@ -209,7 +206,7 @@ std::optional<NodeId> WindowFinder::correlation(NodeId term, const std::vector<O
     return graph_[id].op != Op::constant || constant_value(graph_[id]) != 0;
   };
   if (!are_many(Fold::weighted, std::ranges::count_if(weights, counts)) ||
-      !is_wide(window_over(Fold::weighted, cells)) || !suits_window(term))
+      !is_wide(window_over(Fold::weighted, cells)) || !terms_.suits_window(term))
     return std::nullopt;
   return weighted(term, cells, weights);
 }

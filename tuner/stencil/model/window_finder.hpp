@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stencil/model/stencil.hpp"
+#include "stencil/model/window_terms.hpp"
 
 namespace stenciltune::core {
 
@@ -8,7 +8,8 @@ namespace stenciltune::core {
 /// cells are too few for that to pay, or are not one term at different offsets.
 class WindowFinder {
  public:
-  explicit WindowFinder(Stencil& stencil) : stencil_(stencil), graph_(stencil.graph) {}
+  explicit WindowFinder(Stencil& stencil)
+      : stencil_(stencil), graph_(stencil.graph), terms_(stencil) {}
 
   /// Whether so many items could be such a window.
   static bool are_many(Fold fold, std::size_t count) {
@@ -24,21 +25,17 @@ class WindowFinder {
   std::optional<NodeId> separable(NodeId term, std::span<const std::vector<NodeId>> weights);
 
  private:
-  /// Whether it is made of few operations on whole images of one scale, and not of coordinates.
-  bool suits_window(NodeId term) const;
-  /// Whether `moved` is `term` with every read moved by one offset, which it puts into `shift`.
-  bool is_moved(NodeId term, NodeId moved, std::optional<Offset>& shift, int& work_left) const;
-  /// `term` with its first read at the origin, and where that was.
-  std::pair<NodeId, Offset> centred(NodeId term);
-  bool reads_one_cell(NodeId term) const;
+  std::optional<NodeId> fold_of_one_term(Fold fold, std::span<const NodeId> items);
+  std::optional<NodeId> sum_of_products(std::span<const NodeId> items);
+  /// Where the order changes no bit, the items may be several windows and some others.
+  std::optional<NodeId> fold_in_parts(Fold fold, std::span<const NodeId> items);
   std::optional<NodeId> weighted(NodeId term, std::vector<Offset> cells,
-                                 std::vector<NodeId> weights);
+                                 std::vector<NodeId> weights, bool rounds_products = false);
   NodeId folded(Fold fold, NodeId term, std::span<const Offset> cells);
-  NodeId insert(WideWindow window, NodeId term, Range range);
 
   Stencil& stencil_;
   Graph& graph_;
-  std::vector<std::shared_ptr<const WideWindow>> windows_;
+  WindowTerms terms_;
 };
 
 }  // namespace stenciltune::core

@@ -96,24 +96,42 @@ class WindowHoister {
     Graph beyond;
     beyond.results = {value_outside(beyond, source)};
     if (const auto value = constant_value(beyond)) {
-      stencil_.stages[source - stencil_.inputs.size()].image.border_value = *value;
+      stage_at(source).image.border_value = *value;
       return term;
     }
+    // As a stage, a long chain is compiled and computed once, not for each term.
+    const int outside = add_like(source, "outside ", std::move(beyond));
+    for (auto& sides : stage_at(outside).image.borders) {
+      for (auto* side : {&sides.low, &sides.high}) {
+        if (*side == Border::constant) *side = Border::replicate;
+      }
+    }
+    outside_.insert(outside);
     const auto is_inside =
         graph.insert({.op = Op::read, .integer = stage_of_ones(source), .range = {0, 1}});
-    return copied(graph, part, [&](const Node& read) {
-      return graph.apply(Op::select, {is_inside, graph.insert(read), value_outside(graph, source)});
+    return copied(graph, part, [&](Node read) {
+      const auto own = graph.insert(read);
+      read.integer = outside;
+      return graph.apply(Op::select, {is_inside, own, graph.insert(std::move(read))});
     });
+  }
+
+  Stage& stage_at(int image) { return stencil_.stages[image - stencil_.inputs.size()]; }
+
+  int add_like(int image, const std::string& prefix, Graph graph) {
+    Stage stage{stencil_.image(image), std::move(graph)};
+    stage.image.name.insert(0, prefix);
+    return add_stage(std::move(stage));
   }
 
   /// It is 0 past the constant sides of `like`.
   int stage_of_ones(int like) {
-    Stage ones{stencil_.image(like), {}};
-    ones.image.name = "inside " + ones.image.name;
-    ones.image.type = ElementType::uint8;
-    ones.image.border_value = 0;
-    ones.graph.results = {ones.graph.integer(1)};
-    return add_stage(std::move(ones));
+    Graph one;
+    one.results = {one.integer(1)};
+    const int ones = add_like(like, "inside ", std::move(one));
+    stage_at(ones).image.type = ElementType::uint8;
+    stage_at(ones).image.border_value = 0;
+    return ones;
   }
 
   static NodeId copied(Graph& into, const Graph& from,
@@ -128,12 +146,14 @@ class WindowHoister {
   }
 
   /// What a window's stage would be where all its cells are past a constant border.
-  NodeId value_outside(Graph& graph, int stage) const {
-    const auto& own = stencil_.stages[stage - stencil_.inputs.size()].graph;
+  NodeId value_outside(Graph& graph, int stage) {
+    const auto& own = stage_at(stage).graph;
     const auto& node = own[own.results[0]];
     const auto& window = *node.window;
     const auto term = copied(graph, own.part_for(node.operands), [&](const Node& read) {
-      const auto& image = stencil_.image(read.integer);
+      const auto index = static_cast<int>(read.integer);
+      if (outside_.contains(index)) return copied(graph, stage_at(index).graph, {});
+      const auto& image = stencil_.image(index);
       const double value = rounded_to(image.type, image.border_value);
       return read.is_real ? graph.real(value) : graph.integer(static_cast<std::int64_t>(value));
     });
@@ -142,7 +162,7 @@ class WindowHoister {
     if (window.fold != Fold::weighted) return term;
     auto sum = graph.integer(0);
     for (int i = 0; i < window.cell_count(); ++i)
-      sum = graph.apply(Op::fma, {weight(graph, window, i, node.is_real), term, sum});
+      sum = with_product(graph, window, weight(graph, window, i, node.is_real), term, sum);
     return sum;
   }
 
@@ -170,12 +190,20 @@ class WindowHoister {
   std::vector<int> new_index_;         ///< Of each image that has been placed.
   std::map<std::string, int> stages_;  ///< Those of windows, by their graph's text.
   std::set<int> windows_;
+  std::set<int> outside_;
 };
 
 }  // namespace
 
 void make_stages_of_windows(Stencil& stencil) {
   if (has_wide_windows(stencil)) WindowHoister(stencil).run();
+}
+
+NodeId with_product(Graph& graph, const WideWindow& window, NodeId weight, NodeId term,
+                    NodeId sum) {
+  return window.rounds_products
+             ? graph.apply(Op::add, {sum, graph.apply(Op::multiply, {weight, term})})
+             : graph.apply(Op::fma, {weight, term, sum});
 }
 
 bool has_wide_windows(const Stencil& stencil) {

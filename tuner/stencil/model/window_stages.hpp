@@ -15,4 +15,7 @@ inline const WideWindow* window_of(const Stage& stage) {
 
 bool has_wide_windows(const Stencil& stencil);
 
+/// `sum` and one more product, as a weighted window adds it.
+NodeId with_product(Graph& graph, const WideWindow& window, NodeId weight, NodeId term, NodeId sum);
+
 }  // namespace stenciltune::core

@@ -130,7 +130,9 @@ class LineFolder {
     Real sum = 0;
     auto weight = weights_.begin();
     each_cell(start, [&](std::int64_t cell) {
-      sum = std::fma(static_cast<Real>(*weight++), static_cast<Real>(block_.terms[cell].real), sum);
+      const auto factor = static_cast<Real>(*weight++);
+      const auto term = static_cast<Real>(block_.terms[cell].real);
+      sum = window_.rounds_products ? sum + factor * term : std::fma(factor, term, sum);
     });
     return {.real = sum};
   }

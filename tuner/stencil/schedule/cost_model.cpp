@@ -49,8 +49,7 @@ double estimated_time(const ScheduledGroup& kernel, const Gpu& gpu, const Job& j
 }
 
 double estimated_compile_seconds(const ScheduledGroup& kernel) {
-  constexpr double of_rolled_loops = 0.6;
-  return kernel.group->term ? of_rolled_loops
+  return kernel.group->term ? wide_compile_seconds(*kernel.group, kernel.policy)
                             : KernelCost(*kernel.group, kernel.policy).compile_seconds();
 }
 

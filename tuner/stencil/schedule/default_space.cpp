@@ -1,6 +1,7 @@
 #include "stencil/schedule/default_space.hpp"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "space/read_space.hpp"
@@ -17,7 +18,7 @@ using Values = std::vector<int>;
 
 /// Those that any level is offered, or all of them fused.
 Values default_values(const PolicyField& field, const Pipeline& pipeline, const Gpu& gpu,
-                      const Job& job) {
+                      const Job& job, std::map<const Group*, std::vector<Policy>>& of_wide_groups) {
   if (field.member == &Policy::fused_levels) return even_cuts(pipeline);
   std::set<int> values;
   for (int form = 0; form < pipeline.form_count(); ++form) {
@@ -27,8 +28,9 @@ Values default_values(const PolicyField& field, const Pipeline& pipeline, const 
     }
     const auto add = [&](int first_level, int count) {
       const auto& group = pipeline.group(form, first_level, count);
-      const auto offered =
-          group.term ? wide_values(field, group, gpu, job) : field.offered(group, job);
+      auto& wide = of_wide_groups[&group];
+      if (group.term && wide.empty()) wide = wide_candidates(group, gpu, job);
+      const auto offered = group.term ? wide_values(field, group, wide) : field.offered(group, job);
       values.insert(offered.begin(), offered.end());
     };
     for (int level = 0; level < pipeline.level_count(form); ++level) add(level, 1);
@@ -168,9 +170,10 @@ std::vector<Parameter> listed_policy_parameters(const Config& config) {
 Space stencil_space(const std::shared_ptr<const Pipeline>& pipeline, const Config& config,
                     const Gpu& gpu, const Job& job) {
   const auto context = std::make_shared<Context>(Context{pipeline, gpu, job, {}, {}});
+  std::map<const Group*, std::vector<Policy>> of_wide_groups;
   for (const auto& field : policy_fields()) {
     if (pipeline->has_cuts() || !field.is_of_cut())
-      context->values.push_back(default_values(field, *pipeline, gpu, job));
+      context->values.push_back(default_values(field, *pipeline, gpu, job, of_wide_groups));
   }
   for (const auto& parameter : listed_policy_parameters(config)) {
     if (index_of(parameter.name) >= context->values.size()) continue;  // There is no cut to choose.

@@ -1,7 +1,6 @@
 #include "stencil/schedule/pipeline.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include "base/error.hpp"
 #include "stencil/lower/channels.hpp"
@@ -16,17 +15,8 @@ namespace {
 
 bool is_quick_to_compile(const Stencil& unrolled) {
   constexpr std::int64_t most_nodes = 3000;
-  constexpr std::int64_t nodes_to_rank_a_value = 20;
-  auto nodes = unrolled.node_count();
-  const auto add_ranks = [&](const Graph& graph) {
-    std::set<std::vector<NodeId>> lists;
-    for (NodeId id = 0; id < graph.size(); ++id) {
-      if (graph[id].op == Op::median && lists.insert(graph[id].operands).second)
-        nodes += nodes_to_rank_a_value * std::ssize(graph[id].operands);
-    }
-  };
-  add_ranks(unrolled.graph);
-  for (const auto& stage : unrolled.stages) add_ranks(stage.graph);
+  auto nodes = bulk_of(unrolled.graph, unrolled.compute_type);
+  for (const auto& stage : unrolled.stages) nodes += bulk_of(stage.graph, unrolled.compute_type);
   return nodes <= most_nodes;
 }
 

@@ -95,24 +95,30 @@ class Ranker {
   Ranking for_search_;
 };
 
+Ranking ranking_of_wide(const Group& group, const Gpu& gpu, const Job& job, std::size_t count) {
+  Ranking ranking;
+  for (const auto& policy : wide_candidates(group, gpu, job)) {
+    const ScheduledGroup kernel{&group, policy};
+    ranking.push_back({policy, estimated_time(kernel, gpu, job) *
+                                   compile_penalty(estimated_compile_seconds(kernel), true)});
+  }
+  std::ranges::stable_sort(ranking, {}, &RankedPolicy::cost);
+  ranking.resize(std::min(ranking.size(), count));
+  return ranking;
+}
+
 }  // namespace
 
 std::vector<RankedPolicy> starting_policies(const Group& group, bool spreads_rows, const Gpu& gpu,
                                             const Job& job, std::size_t count) {
-  Ranking ranking;
-  const auto add = [&](const Policy& policy) {
-    if (ranking.size() < count)
-      ranking.push_back({policy, estimated_time({&group, policy}, gpu, job)});
-  };
-  if (group.term) {
-    std::ranges::for_each(wide_policies(group, gpu, job), add);
-    return ranking;
-  }
+  if (group.term) return ranking_of_wide(group, gpu, job, count);
   Ranker ranker(group, gpu, job);
   for (const auto& policy : candidates_for(group, spreads_rows, gpu, job)) ranker.hear(policy);
-  ranking = ranker.best(count);
-  if (ranking.empty() && group.level_count() == 1 && !spreads_rows)
-    add(fit(group, plain_policy, job));
+  auto ranking = ranker.best(count);
+  if (ranking.empty() && group.level_count() == 1 && !spreads_rows) {
+    const auto plain = fit(group, plain_policy, job);
+    ranking.push_back({plain, estimated_time({&group, plain}, gpu, job)});
+  }
   return ranking;
 }
 

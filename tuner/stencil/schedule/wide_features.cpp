@@ -101,6 +101,20 @@ std::vector<float> features_of_source(const Group& group, const Policy& policy) 
 
 }  // namespace
 
+/// Its loops are rolled, but the term and what follows the window are there for each cell of a run.
+double wide_compile_seconds(const Group& group, const Policy& policy) {
+  constexpr double of_rolled_loops = 0.6;
+  constexpr double operations_a_second = 900;
+  const auto bulk = [](const Group& part) {
+    return part.direct.operations + 14 * part.direct.slow_operations;
+  };
+  const auto method = method_of(group, policy);
+  int cells = method == WideMethod::tile ? kernel::tile_run * (policy.pack_lanes + 1) : 1;
+  if (method == WideMethod::running_sum) cells = policy.tile_size_x * group.stencil.channels;
+  return std::max(of_rolled_loops,
+                  cells * (bulk(group) + 3 * bulk(*group.term)) / operations_a_second);
+}
+
 Guess wide_time_guess(const Group& group, const Policy& policy, const Gpu& gpu, const Job& job) {
   constexpr double microseconds_a_wait = 0.7;
   const auto& stencil = group.stencil;

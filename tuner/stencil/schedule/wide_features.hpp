@@ -8,4 +8,6 @@ namespace stenciltune::core {
 /// change here, run `bench/cost_model/fit.py`.
 Guess wide_time_guess(const Group& group, const Policy& policy, const Gpu& gpu, const Job& job);
 
+double wide_compile_seconds(const Group& group, const Policy& policy);
+
 }  // namespace stenciltune::core

@@ -64,9 +64,10 @@ void fit_running_sum(const Group& group, const Policy& wished, Policy& p) {
 
 bool suits_running_sum(const Group& group) {
   const auto& window = window_in(group);
+  if (window.fold != Fold::sum) return false;
   const auto box = window.box();
-  return window.fold == Fold::sum && window.is_box() && box.span(2) == 1 &&
-         box.span(0) <= most_running_width && group.stencil.channels <= most_running_channels;
+  return window.is_box() && box.span(2) == 1 && box.span(0) <= most_running_width &&
+         group.stencil.channels <= most_running_channels;
 }
 
 WideMethod method_of(const Group& group, const Policy& policy) {
@@ -113,7 +114,8 @@ WideTileLayout wide_tile_of(const Group& group, const Policy& policy) {
 
   const int longest = window.axis == 0 ? (most_words / rows - columns - 2 * tile_run) / channels + 1
                                        : most_words / (columns + tile_run) - rows + 1;
-  const bool holds_rows = window.axis != 0 || window.box().span(0) <= longest;
+  const auto whole = window.box();
+  const bool holds_rows = window.axis != 0 || whole.span(0) <= longest;
   for (auto [first, length] : window.runs) {
     for (int pieces = divide_up(length, std::max(1, longest)); pieces > 0; --pieces) {
       const int own = tile.runs.emplace_back(Stretch{first, length / pieces}).length;
@@ -126,7 +128,7 @@ WideTileLayout wide_tile_of(const Group& group, const Policy& policy) {
     const auto own = box_of(tile.runs[i], window.axis);
     const auto both = hull(slab, own);
     const bool joins = slab && holds_rows && both.span(3 - row_axis) == 1 &&
-                       pitch_for(window.box()) * (rows + both.span(row_axis) - 1) <= most_words;
+                       pitch_for(whole) * (rows + both.span(row_axis) - 1) <= most_words;
     slab = joins ? both : own;
     if (!joins) tile.slabs.emplace_back().first_run = i;
     tile.slabs.back() = {tile.slabs.back().first_run, i + 1,

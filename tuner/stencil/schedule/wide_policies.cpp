@@ -1,7 +1,6 @@
 #include "stencil/schedule/wide_policies.hpp"
 
 #include <algorithm>
-#include <map>
 #include <set>
 
 #include "stencil/schedule/cost_model.hpp"
@@ -44,24 +43,22 @@ std::vector<Policy> wished_policies(const Group& group) {
 
 }  // namespace
 
-std::vector<Policy> wide_policies(const Group& group, const Gpu& gpu, const Job& job) {
-  std::multimap<double, Policy> ranked;
+std::vector<Policy> wide_candidates(const Group& group, const Gpu& gpu, const Job& job) {
+  std::vector<Policy> policies;
   std::set<Policy> seen;
   for (const auto& wished : wished_policies(group)) {
     const auto policy = fit(group, wished, job);
     if (seen.insert(policy).second && obstacle_to(group, policy, gpu).empty())
-      ranked.emplace(estimated_time({&group, policy}, gpu, job), policy);
+      policies.push_back(policy);
   }
-  std::vector<Policy> policies;
-  for (const auto& [time, policy] : ranked) policies.push_back(policy);
   if (policies.empty()) policies.push_back(fit(group, {.use_registers = 0}, job));
   return policies;
 }
 
-std::vector<int> wide_values(const PolicyField& field, const Group& group, const Gpu& gpu,
-                             const Job& job) {
+std::vector<int> wide_values(const PolicyField& field, const Group& group,
+                             const std::vector<Policy>& candidates) {
   std::set<int> values;
-  for (const auto& policy : wide_policies(group, gpu, job)) values.insert(policy.*field.member);
+  for (const auto& policy : candidates) values.insert(policy.*field.member);
   if (field.member == &Policy::prefetch && suits_running_sum(group)) values.insert({0, 2, 8});
   return {values.begin(), values.end()};
 }

@@ -6,12 +6,12 @@ namespace stenciltune::core {
 
 // What to try for a group that has a wide window.
 
-/// Fitted, the most promising first. There is at least one.
-std::vector<Policy> wide_policies(const Group& group, const Gpu& gpu, const Job& job);
+/// They are fitted. There is at least one.
+std::vector<Policy> wide_candidates(const Group& group, const Gpu& gpu, const Job& job);
 
 /// The values of a parameter that a search tries.
-std::vector<int> wide_values(const PolicyField& field, const Group& group, const Gpu& gpu,
-                             const Job& job);
+std::vector<int> wide_values(const PolicyField& field, const Group& group,
+                             const std::vector<Policy>& candidates);
 
 /// With each `strip_length` that is worth trying, which leaves its source the same.
 std::vector<Policy> with_each_wide_strip(Policy policy);
