@@ -24,6 +24,20 @@ TEST(WideProperty, RandomKernelsGiveTheReferencesBitsOnTheEmulator) {
   });
 }
 
+TEST(WideProperty, RandomSortedTilesGiveTheReferencesBitsOnTheEmulator) {
+  const auto sorts = [](const ScheduledGroup& kernel) {
+    return kernel.group->term && method_of(*kernel.group, kernel.policy) == WideMethod::sorted_tile;
+  };
+  const auto seeds = case_seeds(4);
+  parallel_for(seeds.size(), [&](std::size_t i) {
+    for (auto index = 1000 * seeds[i];; ++index) {
+      const auto tested = random_case(seed_of_wide_case(index));
+      if (std::ranges::any_of(tested.schedule, sorts) && is_quick_to_emulate(tested))
+        return expect_right_on_emulator(tested);
+    }
+  });
+}
+
 TEST(WideProperty, RandomWideWindowsUseEveryMethod) {
   std::map<std::string_view, int> uses;
   for (std::uint64_t index = 0; index < 120; ++index) {
@@ -39,6 +53,7 @@ TEST(WideProperty, RandomWideWindowsUseEveryMethod) {
       count("running sum", method == WideMethod::running_sum);
       count("sliding histogram", is_histogram && key_bits_of(*group) <= 8);
       count("radix selection", is_histogram && key_bits_of(*group) > 8);
+      count("sorted tile", method == WideMethod::sorted_tile);
       count("pairs", is_tile && policy.pack_lanes != 0);
       count("along z", is_tile && window.axis == 2);
       count("slabs", is_tile && wide_tile_of(*group, policy).slabs.size() > 1);

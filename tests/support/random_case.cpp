@@ -58,7 +58,7 @@ std::map<std::string_view, int> likely_values_for_windows(Dice& dice) {
           {"block_size_y", dice.between(1, 4)},
           {"block_size_z", 1},
           {"tile_size_x", dice.pick<int>({1, 3, 4, 5, 8, 9, 16, 17})},
-          {"tile_size_y", 1},
+          {"tile_size_y", dice.pick<int>({1, 1, 3})},
           {"tile_size_z", 1},
           {"load_bytes", full_alignment},
           {"store_bytes", full_alignment},

@@ -232,6 +232,8 @@ TEST(Gradient, RandomAdjointsAgreeWithFiniteDifferences) {
       EXPECT_NEAR(found, slope, tolerance);
       compared += slope != 0 ? 1 : 0;
     } catch (const Error& error) {
+      // A call for each row can make so many windows that their adjoints pass a limit.
+      if (std::string_view(error.what()).ends_with("stages are past the limit of 256")) continue;
       EXPECT_THAT(error.what(), HasSubstr("has no gradient"));
       if (slope != 0) {
         EXPECT_THAT(error.what(), HasSubstr("cells has no gradient"));

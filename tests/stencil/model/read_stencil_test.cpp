@@ -117,7 +117,7 @@ TEST(StencilConfig, RefusesWhatIsPastItsLimits) {
   EXPECT_THAT(error_after("src(1, 0)", "sum(window(src, 999, 999, 999))"),
               HasSubstr("limit of 262144"));
   EXPECT_THAT(error_after("src(1, 0)",
-                          "sum(src(i, j) * (i + j + 1) for i in range(200) for j in range(200))"),
+                          "sum(src(i, j) // (i + j + 1) for i in range(200) for j in range(200))"),
               HasSubstr("limit of 20000 reads and operations"));
   EXPECT_THAT(error_after("src(1, 0)", "src(1, 0) ** 10 ** 9"), HasSubstr("at most 64"));
   EXPECT_THAT(

@@ -63,6 +63,13 @@ TEST(WideWindows, AreFoundHoweverTheyAreSpelt) {
                 "weighted sum of src 51x1", "weighted sum of weighted sum of src 51x1 1x31");
 }
 
+TEST(WideWindows, PastAConstantBorderAnEarlierAxisGivesItsFoldOfThatConstant) {
+  const auto stencil =
+      wide_stencil("float", "sum(sum(src(i, j) for i in range(21)) for j in range(21))",
+                   R"("Border": "constant", "BorderValue": 3,)");
+  EXPECT_EQ(stencil.stages.at(0).image.border_value, 21 * 3);
+}
+
 TEST(WideWindows, OfImagesThatMayDifferInTheirBordersAreNotNested) {
   const auto* stage =
       R"json("Stages": [{"Name": "s", "Expression": "src(0, 0)", "Border": "wrap"}],)json";

@@ -2,8 +2,11 @@
 
 #include <fmt/ranges.h>
 
+#include <bit>
+
 #include "stencil/codegen/operation_text.hpp"
 #include "stencil/codegen/stencil_text.hpp"
+#include "stencil/schedule/sorted_layout.hpp"
 #include "stencil/schedule/wide_layout.hpp"
 
 namespace stenciltune::core {
@@ -144,12 +147,33 @@ WidePolicyText running_sum_text(const Group& group, const Policy& policy) {
           rim_columns_of(group, policy), reads)};
 }
 
-WidePolicyText histogram_text(const Group& group, const Policy& policy) {
+/// For a window that slides down a column.
+WidePolicyText with_edges(std::string_view name, const Group& group, const std::string& members) {
   const auto [entering, leaving] = edges_of(*group.wide()->window);
-  return {"histogram_rank", runs_text("EnteringRuns", entering) + runs_text("LeavingRuns", leaving),
-          fmt::format("  static constexpr int threads = {};\n"
-                      "  using Entering = EnteringRuns;\n  using Leaving = LeavingRuns;\n",
-                      policy.threads())};
+  return {name, runs_text("EnteringRuns", entering) + runs_text("LeavingRuns", leaving),
+          members + "  using Entering = EnteringRuns;\n  using Leaving = LeavingRuns;\n"};
+}
+
+WidePolicyText histogram_text(const Group& group, const Policy& policy) {
+  return with_edges("histogram_rank", group,
+                    fmt::format("  static constexpr int threads = {};\n", policy.threads()));
+}
+
+WidePolicyText sorted_tile_text(const Group& group, const Policy& policy) {
+  const auto& window = *group.wide()->window;
+  const auto box = window.box();
+  const auto tile = sorted_layout_of(group, policy);
+  const auto bits_for = [](int count) { return std::bit_width(static_cast<unsigned>(count - 1)); };
+  return with_edges(
+      "sorted_tile", group,
+      fmt::format(R"(  static constexpr int block_columns = {}, block_rows = {}, strip = {};
+  static constexpr int pitch = {}, rows = {}, column_bits = {}, sorted_bits = {};
+  static constexpr int low_x = {}, low_y = {}, low_z = {}, width = {}, height = {}, planes = {};
+  static constexpr bool is_box = {};
+)",
+                  policy.block_size_x, policy.block_size_y, policy.tile_size_y, tile.pitch,
+                  tile.rows, bits_for(tile.pitch), bits_for(tile.entries()), box.low[0], box.low[1],
+                  box.low[2], box.span(0), box.span(1), box.span(2), window.is_box()));
 }
 
 WidePolicyText wide_policy_text(const Group& group, const Policy& policy) {
@@ -157,6 +181,7 @@ WidePolicyText wide_policy_text(const Group& group, const Policy& policy) {
     case WideMethod::tile: return tile_text(group, policy);
     case WideMethod::running_sum: return running_sum_text(group, policy);
     case WideMethod::histogram: return histogram_text(group, policy);
+    case WideMethod::sorted_tile: return sorted_tile_text(group, policy);
     default: return {"wide_plain", "", ""};
   }
 }

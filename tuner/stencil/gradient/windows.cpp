@@ -9,20 +9,6 @@
 
 namespace stenciltune::core {
 
-std::vector<NodeId> weights_of(Graph& graph, const Node& wide, const Stencil& stencil) {
-  const auto& window = *wide.window;
-  std::vector<NodeId> weights;
-  for (int i = 0; i < window.cell_count(); ++i) {
-    const double value = window.weights.empty() ? 1 : window.weights[i];
-    const auto weight =
-        window.argument >= 0
-            ? graph.insert(element_of(stencil, window.argument, window.first_element + i))
-            : (wide.is_real ? graph.real(value) : graph.integer(static_cast<std::int64_t>(value)));
-    weights.push_back(wide.is_real ? graph.as_real(weight) : weight);
-  }
-  return weights;
-}
-
 NodeId written_out(Graph& graph, const Node& wide, const Stencil& stencil) {
   const auto& window = *wide.window;
   const auto term = graph.part_for(wide.operands);

@@ -5,9 +5,6 @@
 
 namespace stenciltune::core {
 
-/// Of a sum, for each of its cells in turn. The arguments are those of `stencil`.
-std::vector<NodeId> weights_of(Graph& graph, const Node& wide, const Stencil& stencil);
-
 /// The same bits as a wide window, with its term written out at each cell.
 NodeId written_out(Graph& graph, const Node& wide, const Stencil& stencil);
 

@@ -161,16 +161,9 @@ class WindowHoister {
       return graph.apply(Op::multiply, {term, graph.integer(window.cell_count())});
     if (window.fold != Fold::weighted) return term;
     auto sum = graph.integer(0);
-    for (int i = 0; i < window.cell_count(); ++i)
-      sum = with_product(graph, window, weight(graph, window, i, node.is_real), term, sum);
+    for (const auto weight : weights_of(graph, node, stencil_))
+      sum = with_product(graph, window, weight, term, sum);
     return sum;
-  }
-
-  NodeId weight(Graph& graph, const WideWindow& window, int index, bool is_real) const {
-    if (window.argument >= 0)
-      return graph.insert(element_of(stencil_, window.argument, window.first_element + index));
-    const double value = window.weights[index];
-    return is_real ? graph.real(value) : graph.integer(static_cast<std::int64_t>(value));
   }
 
   /// Empty if it depends on what is given at launch, or a double cannot hold it.
@@ -197,6 +190,20 @@ class WindowHoister {
 
 void make_stages_of_windows(Stencil& stencil) {
   if (has_wide_windows(stencil)) WindowHoister(stencil).run();
+}
+
+std::vector<NodeId> weights_of(Graph& graph, const Node& wide, const Stencil& stencil) {
+  const auto& window = *wide.window;
+  std::vector<NodeId> weights;
+  for (int i = 0; i < window.cell_count(); ++i) {
+    const double value = window.weights.empty() ? 1 : window.weights[i];
+    const auto weight =
+        window.argument >= 0
+            ? graph.insert(element_of(stencil, window.argument, window.first_element + i))
+            : (wide.is_real ? graph.real(value) : graph.integer(static_cast<std::int64_t>(value)));
+    weights.push_back(wide.is_real ? graph.as_real(weight) : weight);
+  }
+  return weights;
 }
 
 NodeId with_product(Graph& graph, const WideWindow& window, NodeId weight, NodeId term,

@@ -15,6 +15,8 @@ inline const WideWindow* window_of(const Stage& stage) {
 
 bool has_wide_windows(const Stencil& stencil);
 
+/// Of a sum, for each of its cells in turn. The arguments are those of `stencil`.
+std::vector<NodeId> weights_of(Graph& graph, const Node& wide, const Stencil& stencil);
 /// `sum` and one more product, as a weighted window adds it.
 NodeId with_product(Graph& graph, const WideWindow& window, NodeId weight, NodeId term, NodeId sum);
 

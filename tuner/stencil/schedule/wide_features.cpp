@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "stencil/schedule/rules_of_thumb.hpp"
+#include "stencil/schedule/sorted_layout.hpp"
 #include "stencil/schedule/wide_layout.hpp"
 
 namespace stenciltune::core {
@@ -38,6 +39,22 @@ Effort effort_of_tile(const Group& group, const Policy& policy) {
           slabs + 1, 1 + 0.15 * (loaded / slabs / cells - 1), 24 + 2.5 * cells};
 }
 
+Effort effort_of_sorted_tile(const Group& group, const Policy& policy) {
+  const auto& window = *group.wide()->window;
+  const auto tile = sorted_layout_of(group, policy);
+  const double own_entries = 1.0 * tile.entries() / policy.threads();
+  const double bits = std::log2(tile.entries());
+  const double sorting = bits * (bits + 3) / 6 * (tile.entry_bytes == 8 ? 22 : 14);
+  const double cells = window.cell_count();
+  const double edge = 2 * cells / window.box().span(1);
+  // The pivot's steps in a warp's furthest lane: from a guess, and then from row to row.
+  const double steps =
+      tile.cells() / 4.0 + policy.tile_size_y * (16 + 2 * std::sqrt(edge) * tile.cells() / cells);
+  return {own_entries * (sorting + 60 + 4 * group.term->direct.operations) + 5 * cells +
+              policy.tile_size_y * (5 * edge + 200) + steps * (window.is_box() ? 8 : 13),
+          own_entries / 8 + policy.tile_size_y};
+}
+
 Effort effort_of(const Group& group, const Policy& policy) {
   const auto& window = *group.wide()->window;
   const double term = 2 + group.term->direct.operations;
@@ -46,6 +63,7 @@ Effort effort_of(const Group& group, const Policy& policy) {
   const int digits = divide_up(key_bits_of(group), kernel::digit_bits);
   switch (method_of(group, policy)) {
     case WideMethod::tile: return effort_of_tile(group, policy);
+    case WideMethod::sorted_tile: return effort_of_sorted_tile(group, policy);
     case WideMethod::plain:
       return {cells * (5 + term) * (window.fold == Fold::rank ? key_bits_of(group) : 1), cells / 8};
     case WideMethod::running_sum: {

@@ -4,6 +4,8 @@
 #include <bit>
 #include <numeric>
 
+#include "stencil/schedule/sorted_layout.hpp"
+
 namespace stenciltune::core {
 namespace {
 
@@ -72,6 +74,7 @@ bool suits_running_sum(const Group& group) {
 
 WideMethod method_of(const Group& group, const Policy& policy) {
   if (policy.use_registers == 0) return WideMethod::plain;
+  if (policy.strip_length == 0 && suits_sorted_tile(group)) return WideMethod::sorted_tile;
   if (window_in(group).fold == Fold::rank) return WideMethod::histogram;
   return policy.strip_length > 0 && suits_running_sum(group) ? WideMethod::running_sum
                                                              : WideMethod::tile;
@@ -167,6 +170,7 @@ host::KernelPlan wide_kernel_plan(const Group& group, const Policy& policy) {
   std::array cells{policy.tile_size_x, std::max(policy.tile_size_y, policy.strip_length),
                    policy.tile_size_z};
   std::int64_t shared_bytes = 0;
+  int extra_runs = 0;
   if (method == WideMethod::tile) {
     const auto tile = wide_tile_of(group, policy);
     shared_bytes = std::int64_t{tile.pitch} * tile.loaded_rows * word_bytes_of(group);
@@ -174,6 +178,10 @@ host::KernelPlan wide_kernel_plan(const Group& group, const Policy& policy) {
   } else if (method == WideMethod::histogram) {
     shared_bytes = std::int64_t{4} * policy.threads() *
                    kernel::histogram_words(window.cell_count(), key_bits_of(group));
+  } else if (method == WideMethod::sorted_tile) {
+    shared_bytes = sorted_layout_of(group, policy).shared_bytes();
+    // Each channel has a last block of its own.
+    extra_runs = (group.stencil.channels - 1) * (policy.block_size_x - 1);
   } else if (method == WideMethod::running_sum) {
     cells[0] *= group.stencil.channels;
     shared_bytes = std::int64_t{rim_columns_of(group, policy)} * word_bytes_of(group) *
@@ -187,7 +195,7 @@ host::KernelPlan wide_kernel_plan(const Group& group, const Policy& policy) {
           .scale = group.stencil.grid,
           .cells = {cells[0], cells[across], cells[group.stencil.along_axis()]},
           .strip_length = policy.strip_length,
-          .extra_runs = 0,
+          .extra_runs = extra_runs,
           .extra_rows = 0,
           .owning_lanes =
               method == WideMethod::running_sum ? owning_lanes_of(group, policy) : warp_size,
@@ -209,6 +217,8 @@ Policy fit_wide(const Group& group, const Policy& wished, const Job& job,
     p.block_size_z = wished.block_size_z;
   } else if (method == WideMethod::histogram) {
     p.strip_length = std::max(1, wished.strip_length);
+  } else if (method == WideMethod::sorted_tile) {
+    fit_sorted_tile(group, wished, p);
   } else {
     p.strip_length = method == WideMethod::tile ? 0 : wished.strip_length;
     (method == WideMethod::tile ? fit_tile : fit_running_sum)(group, wished, p);

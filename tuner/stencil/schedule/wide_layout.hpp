@@ -7,7 +7,7 @@ namespace stenciltune::core {
 
 // How a policy lays out the kernel of a group that has a wide window.
 
-enum class WideMethod { plain, tile, running_sum, histogram };
+enum class WideMethod { plain, tile, running_sum, histogram, sorted_tile };
 WideMethod method_of(const Group& group, const Policy& policy);
 
 /// Whether the window is one that a warp can keep a running sum of.

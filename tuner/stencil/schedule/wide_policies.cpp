@@ -4,6 +4,7 @@
 #include <set>
 
 #include "stencil/schedule/cost_model.hpp"
+#include "stencil/schedule/sorted_layout.hpp"
 
 namespace stenciltune::core {
 namespace {
@@ -22,6 +23,7 @@ std::vector<Policy> wished_policies(const Group& group) {
     policy.prefetch = 4;
   };
   if (group.wide()->window->fold == Fold::rank) {
+    all = full_sorted_tiles(group);
     for (const int threads : {64, 32, 128}) {
       for (const int strip : strips) add(threads, 1, 1, strip);
     }
