@@ -233,7 +233,10 @@ TEST(Gradient, RandomAdjointsAgreeWithFiniteDifferences) {
       compared += slope != 0 ? 1 : 0;
     } catch (const Error& error) {
       // A call for each row can make so many windows that their adjoints pass a limit.
-      if (std::string_view(error.what()).ends_with("stages are past the limit of 256")) continue;
+      const std::string_view message = error.what();
+      if (message.ends_with("stages are past the limit of 256") ||
+          message.ends_with("the limit of 2 MiB"))
+        continue;
       EXPECT_THAT(error.what(), HasSubstr("has no gradient"));
       if (slope != 0) {
         EXPECT_THAT(error.what(), HasSubstr("cells has no gradient"));
