@@ -155,12 +155,18 @@ def test_jax_can_trace_and_differentiate_a_filter():
         jax.jit(ndimage.convolve)(FLOATS, FLOATS[:3, :3])
 
 
+def test_wide_fractional_weights_give_scipys_integers(reference):
+    weights = np.arange(99**2).reshape(99, 99) / 99**4
+    expected = scipy.ndimage.convolve(IMAGE, weights, mode="wrap")
+    np.testing.assert_array_equal(ndimage.convolve(IMAGE, weights, mode="wrap"), expected)
+
+
 @pytest.mark.parametrize(
     ("call", "words"),
     [
         (lambda: ndimage.median_filter(np.zeros((3, 3, 3, 3)), 3), "three axes"),
         (lambda: ndimage.maximum_filter1d(IMAGE, 5000), "limit of 1024"),
-        (lambda: ndimage.convolve(IMAGE, np.arange(99 * 99).reshape(99, 99) / 7), "limit"),
+        (lambda: ndimage.convolve(IMAGE, np.arange(255**2).reshape(255, 255) / 7), "limit"),
         (lambda: ndimage.median_filter(np.int64([1, 2**53 + 1, 3]), 3), "64-bit"),
         (lambda: ndimage.sobel(IMAGE.astype(np.uint64)), "64-bit"),
         (lambda: ndimage.uniform_filter(FLOATS, output=np.uint8), "float output"),
