@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <numeric>
 #include <vector>
 
 namespace stenciltune::core {
@@ -114,8 +115,15 @@ class WideStencilWriter {
       if (fold == "sum" && dice_.chance(2)) return "sum(" + list + ", 5)";
       return fold + "(" + list + " + " + (dice_.chance(2) ? cells() : "[3, a(0, 0)]") + ")";
     }
-    const auto loops = loops_over(extents(30, 600));
+    const auto size = extents(30, 600);
+    const auto loops = loops_over(size);
     const bool is_nested = dice_.chance(2);
+    if (!is_nested && dice_.chance(2)) {
+      const int count = std::accumulate(size.begin(), size.end(), 1, std::multiplies());
+      const auto factors = weights({count});
+      return fmt::format("sum(f[n] * v[n] for f in [{}] for v in [[{}{}]] for n in range({}))",
+                         factors, term(), fmt::join(loops, ""), count);
+    }
     const auto weighed = [&](const Text& item, char index) {
       if (fold != "sum" || dice_.chance(3)) return item;
       const auto form = dice_.pick<Text>({"({1} % 5 - 1) * ({0})", "({0}) * (({1} + 2) / 7)"});
