@@ -214,6 +214,7 @@ TEST(Gradient, RandomAdjointsAgreeWithFiniteDifferences) {
   const auto seeds = case_seeds(400);
   std::size_t compared = 0;
   std::size_t singular = 0;
+  std::size_t too_large = 0;
   for (const auto seed : seeds) {
     Dice dice(seed);
     const auto [stencil, text] = any_stencil(dice, true);
@@ -234,9 +235,9 @@ TEST(Gradient, RandomAdjointsAgreeWithFiniteDifferences) {
     } catch (const Error& error) {
       // A call for each row can make so many windows that their adjoints pass a limit.
       const std::string_view message = error.what();
-      if (message.ends_with("stages are past the limit of 256") ||
-          message.ends_with("the limit of 2 MiB"))
-        continue;
+      const bool is_too_large = message.ends_with("stages are past the limit of 256") ||
+                                message.ends_with("the limit of 2 MiB");
+      if (is_too_large && ++too_large <= seeds.size() / 50) continue;
       EXPECT_THAT(error.what(), HasSubstr("has no gradient"));
       if (slope != 0) {
         EXPECT_THAT(error.what(), HasSubstr("cells has no gradient"));

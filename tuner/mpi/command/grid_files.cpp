@@ -60,7 +60,7 @@ class BoxInFile {
   BoxInFile& operator=(const BoxInFile&) = delete;
 
   /// With `MPI_File_read_at` or `MPI_File_write_at`. When a disk fails one rank, the collective
-  /// calls hang or report success, in Open MPI and MPICH alike, and so do those with a view.
+  /// calls hang or report success, in OMPIO and ROMIO alike, as do ROMIO's with a view.
   template <class Byte, class Move>
   void move(const NpyHeader& header, const FileBox& box, Byte* bytes, const Move& move_piece) {
     constexpr std::int64_t piece_bytes = 16 << 20;

@@ -59,7 +59,8 @@ WideWindow window_over(Fold fold, std::span<const Offset> cells) {
     window.axis = box.span(1) == 1 ? 2 : 1;
     window.runs = runs_over(cells, window.axis);
   }
-  for (std::size_t axis = 1; axis < 3 && !std::ranges::is_sorted(cells, precedes); ++axis) {
+  if (std::ranges::is_sorted(cells, precedes)) return window;
+  for (std::size_t axis = 1; axis < 3; ++axis) {
     if (auto runs = runs_over(cells, axis); runs.size() < window.runs.size())
       window = {fold, axis, std::move(runs)};
   }

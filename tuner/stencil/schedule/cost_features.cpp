@@ -53,7 +53,8 @@ double instructions_a_cell(const Group& group, const Policy& policy) {
     return 1.5 * instructions_a_cell(*group.rows, {}) + instructions_a_cell(*group.columns, {});
   const auto& form = group.lowered(policy);
   const double saved = 0.5 * policy.pack_lanes * form.packed_operations;
-  return (is_double(group) ? 2 : 1) * (form.real_operations + 14 * form.slow_operations) +
+  return (is_double(group) ? 2 : 1) *
+             (form.real_operations + instructions_of_slow_operation * form.slow_operations) +
          (is_double(group) ? 4 : 1.2) * (form.operations - form.real_operations - saved) +
          policy.pack_lanes * (form.operations - form.packed_operations);
 }

@@ -12,6 +12,7 @@ namespace stenciltune::core {
 inline constexpr double bytes_a_microsecond = 22'700;
 inline constexpr double instructions_a_microsecond = 5600;
 inline constexpr double launch_microseconds = 2;
+inline constexpr int instructions_of_slow_operation = 14;
 
 /// The blocks that a multiprocessor has room for.
 int resident_blocks(int warps, double registers, std::int64_t shared_bytes, const Gpu& gpu);

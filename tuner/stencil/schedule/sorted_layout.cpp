@@ -51,16 +51,16 @@ void fit_sorted_tile(const Group& group, const Policy& wished, Policy& policy) {
 std::vector<Policy> full_sorted_tiles(const Group& group) {
   constexpr int longest_strip = 64;
   std::vector<Policy> policies;
-  for (int bytes = 8 << 10; suits_sorted_tile(group) && bytes <= most_bytes_of_entries;
-       bytes *= 2) {
+  if (!suits_sorted_tile(group)) return policies;
+  for (int bytes = 8 << 10; bytes <= most_bytes_of_entries; bytes *= 2) {
     for (const int columns : {32, 64, 96}) {
       const auto rows = static_cast<int>(rows_served(group, columns, bytes));
+      if (rows <= 0) continue;
       for (const int threads : {128, 256, 512}) {
         const int strips = std::min(rows, threads / columns);
-        if (rows > 0)
-          policies.push_back({.block_size_x = columns,
-                              .block_size_y = strips,
-                              .tile_size_y = std::min(longest_strip, rows / strips)});
+        policies.push_back({.block_size_x = columns,
+                            .block_size_y = strips,
+                            .tile_size_y = std::min(longest_strip, rows / strips)});
       }
     }
   }

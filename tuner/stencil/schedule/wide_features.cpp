@@ -124,7 +124,7 @@ double wide_compile_seconds(const Group& group, const Policy& policy) {
   constexpr double of_rolled_loops = 0.6;
   constexpr double operations_a_second = 900;
   const auto bulk = [](const Group& part) {
-    return part.direct.operations + 14 * part.direct.slow_operations;
+    return part.direct.operations + instructions_of_slow_operation * part.direct.slow_operations;
   };
   const auto method = method_of(group, policy);
   int cells = method == WideMethod::tile ? kernel::tile_run * (policy.pack_lanes + 1) : 1;
