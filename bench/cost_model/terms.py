@@ -117,7 +117,7 @@ class Writer:
         disk = f"{image}(i, j{', 0' * (self.dimensions - 2)}){offsets} if i*i + j*j <= {radius}**2"
         taps = f"separable({image}{f', {self.weights(2 * radius + 1, 1)}' * self.dimensions})"
         choices = [taps, taps, f"max({self.window(image, radius)})"]
-        choices += [f"median({self.window(image, small)})"]
+        choices += [f"median({self.window(image, min(radius, 2 * small))})"]
         choices += [self.dice.choice([f"min({disk})", f"correlate({image}, {self.slopes(small)})"])]
         if not self.is_real:
             box = self.window(image, radius)

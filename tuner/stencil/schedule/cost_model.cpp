@@ -6,7 +6,6 @@
 #include "base/embedded.hpp"
 #include "stencil/schedule/cost_network.hpp"
 #include "stencil/schedule/wide_features.hpp"
-#include "stencil/schedule/wide_layout.hpp"
 
 namespace stenciltune::core {
 namespace {
@@ -46,12 +45,7 @@ double KernelCost::time(const Policy& launch, const Gpu& gpu, const Job& job) co
 double estimated_time(const ScheduledGroup& kernel, const Gpu& gpu, const Job& job) {
   const auto& [group, policy] = kernel;
   if (!group->term) return KernelCost(*group, policy).time(policy, gpu, job);
-  const auto guess = wide_time_guess(*group, policy, gpu, job);
-  // The trials have no sorted tiles, so one is taken only where its formula is far ahead.
-  constexpr double doubt = 2;
-  return method_of(*group, policy) == WideMethod::sorted_tile
-             ? doubt * guess.rough
-             : networks().wide_time.corrected(guess);
+  return networks().wide_time.corrected(wide_time_guess(*group, policy, gpu, job));
 }
 
 double estimated_compile_seconds(const ScheduledGroup& kernel) {

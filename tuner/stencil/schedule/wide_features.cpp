@@ -95,6 +95,7 @@ std::vector<float> features_of_source(const Group& group, const Policy& policy) 
           flag(is_tile && window.fold == Fold::sum),
           flag(is_tile && window.fold > Fold::weighted),
           flag(method == WideMethod::running_sum),
+          flag(method == WideMethod::sorted_tile),
           flag(is_histogram && slides),
           flag(is_histogram && !slides),
           flag(is_histogram && group.wide()->is_real),
