@@ -98,30 +98,41 @@ ST_FUNCTION bool is_before(Position at, Position end) {
   return at.column < end.column && at.across < end.across && at.along < end.along;
 }
 
-/// Takes an index through mirroring sides, until it is inside or past a side of another kind.
+/// Takes an index through the side that mirrors, where only one does.
 template <Border low, Border high>
 ST_FUNCTION int reflected(int index, int count) {
-  while (index < 0 ? mirrors(low) : index >= count && mirrors(high)) {
-    if (count == 1 && (index < 0 ? low : high) == Border::reflect101) return 0;
-    index += index < 0 ? mirror_shift(low, -index) : -mirror_shift(high, index - count + 1);
-  }
-  return index;
+  constexpr Border side = mirrors(low) ? low : high;
+  if (!mirrors(side) || (mirrors(low) ? index >= 0 : index < count)) return index;
+  if (count == 1 && side == Border::reflect101) return 0;
+  return index +
+         (mirrors(low) ? mirror_shift(low, -index) : -mirror_shift(high, index - count + 1));
 }
+
+/// How an index gets into a border's period. A loop is far less code, and only a tiny image goes
+/// round it. But the compiler cannot merge equal loops, as it must where each read maps its own.
+enum class Wrapping { by_loop, by_remainder };
 
 /// The index in [0, count) that a border reads for `index`. The constant and interior borders
 /// use no such cell, and get the nearest so that a load is still safe.
-template <Border low, Border high = low>
+template <Border low, Border high = low, Wrapping wrapping = Wrapping::by_loop>
 ST_FUNCTION int map_index(int index, int count) {
-  if constexpr (low == high && (mirrors(low) || low == Border::wrap)) {
-    const int period = low == Border::wrap      ? count
-                       : low == Border::reflect ? 2 * count
-                                                : larger(1, 2 * count - 2);
-    index += index < 0 ? period : index >= period ? -period : 0;
-    ST_ROLLED  // Only a tiny image needs it, and it is far less code than a division.
-        while (!is_inside(index, period)) index += index < 0 ? period : -period;
+  if constexpr (low == Border::wrap || (mirrors(low) && mirrors(high))) {
+    constexpr int unrepeated =
+        (low == Border::reflect101 ? 1 : 0) + (high == Border::reflect101 ? 1 : 0);
+    const int period = low == Border::wrap ? count
+                       : unrepeated < 2    ? 2 * count - unrepeated
+                                           : larger(1, 2 * count - 2);
+    if constexpr (wrapping == Wrapping::by_remainder) {
+      index %= period;
+      index += index < 0 ? period : 0;
+    } else {
+      index += index < 0 ? period : index >= period ? -period : 0;
+      ST_ROLLED
+      while (!is_inside(index, period)) index += index < 0 ? period : -period;
+    }
     return index < count ? index : period - index - (low == Border::reflect ? 1 : 0);
   } else {
-    if constexpr (mirrors(low) || mirrors(high)) index = reflected<low, high>(index, count);
+    index = reflected<low, high>(index, count);
     index = index > count - 1 ? count - 1 : index;
     return index < 0 ? 0 : index;
   }
@@ -133,10 +144,10 @@ ST_FUNCTION int pixel_of(int column) {
 }
 
 /// Borders move pixels; a column keeps its channel.
-template <Border low, Border high, int channels>
+template <Border low, Border high, int channels, Wrapping wrapping = Wrapping::by_loop>
 ST_FUNCTION int map_column(int column, int count) {
   const int pixel = pixel_of<channels>(column);
-  return column + (map_index<low, high>(pixel, count / channels) - pixel) * channels;
+  return column + (map_index<low, high, wrapping>(pixel, count / channels) - pixel) * channels;
 }
 
 /// Whether the border's value stands in for the cell at `index`, where a pixel is `unit` cells.

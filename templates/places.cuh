@@ -64,7 +64,7 @@ template <class Stencil, int output>
 using OutputLattice = Lattice<Stencil, OfOutput<Stencil, output>>;
 
 /// `Of::borders`, applied to an image of the given extent whose pixels have `channels` columns.
-template <class Of, int channels>
+template <class Of, int channels, Wrapping wrapping = Wrapping::by_loop>
 struct ImageEdges {
   static constexpr Sides column = Of::borders.column;
   static constexpr Sides across = Of::borders.across;
@@ -72,11 +72,11 @@ struct ImageEdges {
   Position extent;
 
   ST_FUNCTION int mapped_column(int index) const {
-    return map_column<column.low, column.high, channels>(index, extent.column);
+    return map_column<column.low, column.high, channels, wrapping>(index, extent.column);
   }
   ST_FUNCTION const char* mapped_row(const Image& image, int a, int s) const {
-    return row_address(image, map_index<across.low, across.high>(a, extent.across),
-                       map_index<along.low, along.high>(s, extent.along));
+    return row_address(image, map_index<across.low, across.high, wrapping>(a, extent.across),
+                       map_index<along.low, along.high, wrapping>(s, extent.along));
   }
   ST_FUNCTION bool column_is_constant(int index) const {
     return is_constant<column.low, column.high, channels>(index, extent.column);
@@ -98,8 +98,8 @@ struct ImageEdges {
   }
 };
 
-template <class Stencil, int input>
-using Edges = ImageEdges<OfInput<Stencil, input>, InputLattice<Stencil, input>::channels>;
+template <class Stencil, int input, Wrapping wrapping = Wrapping::by_loop>
+using Edges = ImageEdges<OfInput<Stencil, input>, InputLattice<Stencil, input>::channels, wrapping>;
 
 /// The cells that an interior border leaves out, where each has `elements` columns.
 template <class Stencil, int elements = 1, bool applies = true>

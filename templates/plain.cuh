@@ -33,7 +33,8 @@ struct PlainCell {
           row_address(image, row.across, row.along) + static_cast<int64>(row.column) * E::bytes;
       load_words<E::bytes>(&word, centre + offset.column * E::bytes);
     } else {
-      word = Edges<Stencil, input>{L::extent(launch.geometry, image)}.template load<info.type>(
+      const Edges<Stencil, input, Wrapping::by_remainder> edges{L::extent(launch.geometry, image)};
+      word = edges.template load<info.type>(
           image, {row.column + offset.column, row.across, row.along}, info.border_bits);
     }
     return E::decode(word);

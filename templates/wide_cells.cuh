@@ -51,7 +51,7 @@ struct RunCell {
     constexpr int bytes = vector_bytes(run * L::elements * E::bytes, E::bytes, load_bytes);
     const Image& image = launch.input(input);
     const Position at = L::first_of(moved(first, on_axes<Stencil>(0, dy, dz)));
-    const Edges<Stencil, input> edges{launch.geometry.extent};
+    const Edges<Stencil, input, Wrapping::by_remainder> edges{launch.geometry.extent};
     const char* row = maps_rows ? edges.mapped_row(image, at.across, at.along)
                                 : row_address(image, at.across, at.along);
     const int byte = ((index + dx * Stencil::channels) * L::elements + element) * E::bytes;

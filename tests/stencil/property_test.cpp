@@ -221,6 +221,23 @@ TEST(Property, ACapOnRegistersBindsWhereAMultiprocessorHoldsFewThreads) {
     EXPECT_THAT(registers(architecture), testing::AllOf(testing::Gt(0), testing::Le(32)));
 }
 
+TEST(Property, AMirrorAddsLittleCodeWhereEachReadMapsItsOwnIndices) {
+  const Policy running_sum{
+      .tile_size_x = 16, .load_bytes = 16, .strip_length = 8, .whole_windows = 1};
+  for (const auto& tried :
+       {std::pair{"7, 7", Policy{.use_registers = 0}}, {"51, 51", running_sum}}) {
+    const auto code_bytes = [&](const char* border) {
+      const StencilProblem problem(filter_config("uint8", "int32",
+                                                 fmt::format("sum(window(src, {}))", tried.first),
+                                                 fmt::format(R"("Border": "{}",)", border)));
+      return compile(problem.program(to_configuration(tried.second, true), {{64, 64}}).sources[0],
+                     90)
+          .cubin.size();
+    };
+    EXPECT_LT(2 * code_bytes("reflect"), 3 * code_bytes("replicate")) << tried.first;
+  }
+}
+
 /// A negation that reaches two maxima from an earlier level, from an earlier step, or through
 /// `abs`.
 std::vector<std::pair<Config, Policy>> negations_before_extremes() {
