@@ -63,34 +63,49 @@ struct RunningSum {
     });
   }
 
-  /// Adds the terms of the first `added` rows, and takes away those of the others.
-  template <int added, int count>
-  ST_FUNCTION void count_rows(const int (&rows)[count]) {
+  /// Adds the terms of the first `added` rows, and takes away those of the others. `before` still
+  /// sees the old sums. No branch parts it from the loads, so they are all in flight meanwhile.
+  template <int added, int count, class Before>
+  ST_FUNCTION void count_rows(const int (&rows)[count], const Before& before) {
     const Terms<Stencil, Term, Value> terms{launch};
     const auto count_each = [&](Sum& sum, const auto& term_in) {
       ST_UNROLL
       for (int i = 0; i < count; ++i)
         sum += i < added ? Sum(term_in(rows[i])) : 0 - Sum(term_in(rows[i]));
     };
-    ST_UNROLL
-    for (int i = 0; i < added; ++i) prefetch(rows[i]);
-    ST_UNROLL
-    for (int turn = 0; turn < rim_turns && turn * warp_size < rim_count; ++turn) {
+    const auto count_rim = [&](int turn) {
       const int index = smaller(turn * warp_size + lane(), rim_count - 1);
       const int column = first_column + index + (index < left_rim ? 0 : first_right - left_rim);
       count_each(of_rim[turn], [&](int row) { return terms.template at<true>(at(column, row)); });
-    }
-    if (first_right == left_rim) return;
+    };
+    const auto count_with = [&](int turns, bool has_interior) {
+      before();
+      ST_UNROLL
+      for (int turn = 0; turn < turns; ++turn) count_rim(turn);
+      ST_UNROLL
+      for (int i = 0; has_interior && i < run; ++i) {
+        count_each(of_column[i], [&](int row) {
+          using Cell = RunCell<Stencil, run, Policy::load_bytes, true>;
+          return terms.through(Cell{launch, at(loaded_column(), row), i});
+        });
+      }
+    };
     ST_UNROLL
-    for (int i = 0; i < run; ++i) {
-      count_each(of_column[i], [&](int row) {
-        using Cell = RunCell<Stencil, run, Policy::load_bytes, true>;
-        return terms.through(Cell{launch, at(loaded_column(), row), i});
-      });
+    for (int i = 0; i < added; ++i) prefetch(rows[i]);
+    if (rim_count == 0) return count_with(0, true);
+    constexpr int turns_of_one_side = (rim_turns + 1) / 2;
+    if (first_right > left_rim) {
+      count_with(turns_of_one_side, true);
+    } else {
+      count_with(turns_of_one_side, false);
     }
+    ST_UNROLL
+    for (int turn = turns_of_one_side; turn < rim_turns && turn * warp_size < rim_count; ++turn)
+      count_rim(turn);
   }
 
   ST_FUNCTION void take_rim() {
+    if (rim_count == 0) return;
     char* rim = shared_memory() + threadIdx.x / warp_size * Policy::rim_columns * sizeof(Sum);
     sync_warp();
     ST_UNROLL
@@ -122,8 +137,7 @@ struct RunningSum {
     for (auto& partial : sums) partial += sum - own;
   }
 
-  ST_FUNCTION void fold(Value (&folded)[run]) {
-    if (rim_count > 0) take_rim();
+  ST_FUNCTION void fold(Value (&folded)[run]) const {
     ST_UNROLL
     for (int channel = 0; channel < channels; ++channel) {
       Sum sums[pixels];
@@ -151,9 +165,8 @@ ST_FUNCTION void running_sum(const Launch<Stencil>& launch) {
   const int end = smaller(first + geometry.strip_length, height_of<Stencil>(geometry));
   const int column = first_column + Sums::lane() * Sums::run, plane = block_z(geometry);
 
-  // They start as the sums of the row above the strip.
   constexpr int height = rows.last - rows.first + 1, together = Sums::run > 24 ? 2 : 4;
-  const int top = first + rows.first - 1;
+  const int top = first + rows.first;
   Sums sums(launch, first_column, plane);
   ST_ROLLED
   for (int row = top - Policy::prefetch; row < top; ++row) sums.prefetch(row);
@@ -162,17 +175,18 @@ ST_FUNCTION void running_sum(const Launch<Stencil>& launch) {
     int next[together];
     ST_UNROLL
     for (int i = 0; i < together; ++i) next[i] = row + i;
-    sums.template count_rows<together>(next);
+    sums.template count_rows<together>(next, [] {});
   }
   ST_ROLLED
   for (int row = height / together * together; row < height; ++row)
-    sums.template count_rows<1>({top + row});
+    sums.template count_rows<1>({top + row}, [] {});
 
   ST_ROLLED
   for (int row = first; row < end; ++row) {
-    sums.template count_rows<1>({row + rows.last, row + rows.first - 1});
     typename Wide::Value folded[Sums::run];
-    sums.fold(folded);
+    sums.take_rim();
+    sums.template count_rows<1>({row + rows.last + 1, row + rows.first},
+                                [&] { sums.fold(folded); });
     if (Sums::lane() < Policy::owning_lanes)
       finish_run<Stencil, Policy>(launch, on_axes<Stencil>(column, row, plane), folded);
   }

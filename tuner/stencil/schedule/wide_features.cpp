@@ -72,8 +72,8 @@ Effort effort_of(const Group& group, const Policy& policy) {
       const double a_row = 30 + 2 * run * term * (policy.load_bytes < 4 ? 2 : 1);
       return {(2 * strip + rows) * a_row +
                   strip * (30 * group.stencil.channels + run * (10 + 2 * group.direct.operations)),
-              (2 * strip + rows) * (policy.prefetch > 0 ? 0.5 : 1), 1.5 + rows / strip,
-              40 + 3 * run};
+              (strip + rows / 4) * (policy.prefetch > 0 ? 0.7 : 1), 1.5 + rows / strip,
+              40 + 4 * run};
     }
     default: {
       const double search = 2 * kernel::histogram_words(window.cell_count(), key_bits_of(group));
@@ -130,8 +130,9 @@ double wide_compile_seconds(const Group& group, const Policy& policy) {
   const auto method = method_of(group, policy);
   int cells = method == WideMethod::tile ? kernel::tile_run * (policy.pack_lanes + 1) : 1;
   if (method == WideMethod::running_sum) cells = policy.tile_size_x * group.stencil.channels;
+  const int terms = method == WideMethod::running_sum ? 6 : 3;
   return std::max(of_rolled_loops,
-                  cells * (bulk(group) + 3 * bulk(*group.term)) / operations_a_second);
+                  cells * (bulk(group) + terms * bulk(*group.term)) / operations_a_second);
 }
 
 Guess wide_time_guess(const Group& group, const Policy& policy, const Gpu& gpu, const Job& job) {
