@@ -3,9 +3,12 @@
 
 #include "base/text.hpp"
 #include "image/array.hpp"
+#include "space/sampler.hpp"
 #include "support/fake_gpu.hpp"
 #include "support/support.hpp"
 #include "trial/compile_pool.hpp"
+#include "trial/gpu_runner.hpp"
+#include "tuning/load_problem.hpp"
 
 namespace stenciltune::core {
 namespace {
@@ -18,6 +21,21 @@ TEST(CompilePool, AnAbandonedCompilationFreesItsCore) {
   pool.abandon(endless);
   EXPECT_EQ(error_of([&] { endless.executable(nullptr); }), "interrupted");
   EXPECT_TRUE(pool.compile({{{"brief", "k"}}, {}}, 90).executable(nullptr).verdict().is_correct());
+}
+
+TEST(TimeBudget, StartsNoKernelThatCannotCompileInTime) {
+  const FakeGpu gpu;
+  Session session({worker_command("")});
+  for (const auto& name : {Path("conv7"), source_folder() / "examples/kernels/copy.json"}) {
+    const auto problem = load_problem(load_config(name));
+    const auto job = problem->job(problem->sizes().front());
+    GpuRunner runner(session, *problem, job, Cache::cold);
+    const auto space = problem->space(session.gpu(), job);
+    Random random(1);
+    const auto untried = space.configuration(Sampler(space).sample(random).value_or(Point{}));
+    EXPECT_FALSE(runner.has_time_for(untried, 0.01)) << name;
+    EXPECT_TRUE(runner.has_time_for(untried, 100)) << name;
+  }
 }
 
 /// Lines of progress come before the JSON.

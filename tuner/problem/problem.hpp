@@ -114,9 +114,10 @@ class Problem {
 
   /// `configuration` must fit the job.
   virtual Program program(const Configuration& configuration, const Job& job) const = 0;
-  /// A guess at the time to compile the slowest of its kernels. 0 where there is none.
+  /// A guess at the time to compile the slowest of its kernels. A search scales it by what it has
+  /// seen, so one guess for all becomes their mean.
   virtual double compile_seconds(const Configuration& /*configuration*/, const Job& /*job*/) const {
-    return 0;
+    return 0.1;
   }
   /// A hash of the code that a configuration compiles. Empty where `code_version` says it all.
   virtual std::string source_hash(const Configuration& /*configuration*/,

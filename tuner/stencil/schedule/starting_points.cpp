@@ -95,13 +95,17 @@ class Ranker {
   Ranking for_search_;
 };
 
+RankedPolicy for_a_first_call(const Group& group, const Policy& policy, const Gpu& gpu,
+                              const Job& job) {
+  const ScheduledGroup kernel{&group, policy};
+  return {policy, estimated_time(kernel, gpu, job) *
+                      compile_penalty(estimated_compile_seconds(kernel), true)};
+}
+
 Ranking ranking_of_wide(const Group& group, const Gpu& gpu, const Job& job, std::size_t count) {
   Ranking ranking;
-  for (const auto& policy : wide_candidates(group, gpu, job)) {
-    const ScheduledGroup kernel{&group, policy};
-    ranking.push_back({policy, estimated_time(kernel, gpu, job) *
-                                   compile_penalty(estimated_compile_seconds(kernel), true)});
-  }
+  for (const auto& policy : wide_candidates(group, gpu, job))
+    ranking.push_back(for_a_first_call(group, policy, gpu, job));
   std::ranges::stable_sort(ranking, {}, &RankedPolicy::cost);
   ranking.resize(std::min(ranking.size(), count));
   return ranking;
@@ -115,10 +119,8 @@ std::vector<RankedPolicy> starting_policies(const Group& group, bool spreads_row
   Ranker ranker(group, gpu, job);
   for (const auto& policy : candidates_for(group, spreads_rows, gpu, job)) ranker.hear(policy);
   auto ranking = ranker.best(count);
-  if (ranking.empty() && group.level_count() == 1 && !spreads_rows) {
-    const auto plain = fit(group, plain_policy, job);
-    ranking.push_back({plain, estimated_time({&group, plain}, gpu, job)});
-  }
+  if (ranking.empty() && group.level_count() == 1 && !spreads_rows)
+    ranking.push_back(for_a_first_call(group, fit(group, plain_policy, job), gpu, job));
   return ranking;
 }
 
