@@ -10,6 +10,7 @@
 #include "runtime/launcher.hpp"
 #include "runtime/winner_index.hpp"
 #include "stencil/model/window_stages.hpp"
+#include "stencil/schedule/rules_of_thumb.hpp"
 
 namespace stenciltune::core {
 namespace {
@@ -45,6 +46,22 @@ class Mirror {
   std::vector<Machine::Memory> memory_;
   std::vector<BoxCopy> results_;
 };
+
+/// A warp lies along y. Along x, most of its lanes would idle, and the rest would part between the
+/// code for the edges and for the inside.
+Configuration for_short_rows(const Pipeline& pipeline, const Gpu& gpu, const Job& job) {
+  const Policy vectors{.block_size_x = 1,
+                       .block_size_y = 128,
+                       .tile_size_x = full_width_tile(pipeline.stencil(), false),
+                       .load_bytes = full_alignment,
+                       .store_bytes = full_alignment};
+  auto schedule = schedule_for(pipeline, {vectors}, job);
+  const auto is_light = [](const ScheduledGroup& one) { return is_modest(*one.group, one.policy); };
+  if (!std::ranges::all_of(schedule, is_light) || !obstacle_to(schedule, gpu).empty())
+    schedule =
+        schedule_for(pipeline, {{.block_size_x = 4, .block_size_y = 64, .use_registers = 0}}, job);
+  return to_configuration(pipeline, schedule, job);
+}
 
 std::string hash_of(const std::vector<Argument>& arguments) {
   std::string text;
@@ -91,15 +108,15 @@ GridJob::~GridJob() {
 Match GridJob::choose(const Job& job, int steps_a_round) const {
   const auto gpu = machine_->gpu();
   if (prepared_.venue == Venue::reference) return {problem_->plain_configuration()};
-  // A rim across the rows would leave most of each warp idle.
-  constexpr int narrow_block = 16;
-  if (job.size.width < size_of(own_cells()).width &&
-      job.size.width * stencil().channels <= 2L * narrow_block && !has_wide_windows(stencil())) {
-    return {problem_->with_settings(problem_->plain_configuration(),
-                                    {{"block_size_x", std::int64_t{narrow_block}}}, gpu, job)};
-  }
-  auto match =
-      WinnerIndex(*problem_, {settings_.database, Access::read}).look_up(gpu, job, settings_.cache);
+  constexpr int columns_of_a_short_row = 32;
+  const auto own = size_of(own_cells());
+  if (job.size.width < own.width && job.size.width * stencil().channels <= columns_of_a_short_row &&
+      !has_wide_windows(stencil()))
+    return {for_short_rows(problem_->pipeline(), gpu, job)};
+  // The tiles of a larger job's winner would overhang a rim.
+  auto match = job.size == own ? WinnerIndex(*problem_, {settings_.database, Access::read})
+                                     .look_up(gpu, job, settings_.cache)
+                               : Match{problem_->first_pick(gpu, job)};
   auto& configuration = match.configuration;
   configuration = problem_->with_settings(configuration, settings_.parameters, gpu, job);
   const int fused = problem_->steps_at_once(configuration, job);
