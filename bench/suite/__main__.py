@@ -30,11 +30,6 @@ def measure(row: Row, peers: list[str], budget: str) -> dict[str, Any]:
     result = measurement.ours()
     if row in PROGRAMS:
         result["unfused_us"] = measurement.unfused()
-    for peer in peers:
-        try:
-            result[f"{peer}_us"] = measurement.peer(peer)
-        except Exception as error:  # A peer's failure, of whatever kind, costs only its own cell.
-            print(f"{row.name}: no time for {peer}: {error}", file=sys.stderr)
     if row in SOLVERS:
         result["gigacells_per_second"] = (
             math.prod(row.size) * result["steps"] / result["time_us"] / 1e3
@@ -42,6 +37,11 @@ def measure(row: Row, peers: list[str], budget: str) -> dict[str, Any]:
         result["plain_us"] = measurement.variant(result["steps"], **PLAIN)
     else:
         result["plain_us"] = measurement.variant(**PLAIN)
+    for peer in peers:
+        try:
+            result[f"{peer}_us"] = measurement.peer(peer)
+        except Exception as error:  # A peer's failure, of whatever kind, costs only its own cell.
+            print(f"{row.name}: no time for {peer}: {error}", file=sys.stderr)
     return result
 
 

@@ -74,7 +74,7 @@ class Npp:
         )
 
     def _call(self, name: str, *arguments: Any) -> None:
-        status = getattr(self._filters, f"nppi{name}_Ctx")(*arguments, REPLICATE, self._context)
+        status = getattr(self._filters, f"nppi{name}_Ctx")(*arguments, self._context)
         if status < 0:
             raise RuntimeError(f"nppi{name} gave status {status}")
 
@@ -92,6 +92,7 @@ class Npp:
                 target.strides[0],
                 size,
                 *given,
+                REPLICATE,
             )
 
         return run
@@ -110,9 +111,25 @@ class Npp:
             Pair(*like.shape[::-1]),
             square(side)[0],
             ctypes.byref(needed),
+            REPLICATE,
         )
         buffer = cp.empty(needed.value + 1, cp.uint8)
         return self._filter(f"FilterMedianBorder_{kind}", *square(side), buffer)
+
+    def median_of_padded(self, side: int, source: Array) -> Run:
+        """Always of that source. The function with a border faults on wide windows."""
+        kind = "32f_C1R" if source.dtype.kind == "f" else "8u_C1R"
+        size, (mask, anchor) = Pair(*source.shape[::-1]), square(side)
+        needed = ctypes.c_uint32()
+        self._call(f"FilterMedianGetBufferSize_{kind}", size, mask, ctypes.byref(needed))
+        buffer = cp.empty(needed.value + 1, cp.uint8)
+        inner = cp.pad(source, side // 2, mode="edge")[side // 2 :, side // 2 :]
+
+        def run(_: Array, target: Array) -> None:
+            images = (address(inner), inner.strides[0], address(target), target.strides[0])
+            self._call(f"FilterMedian_{kind}", *images, size, mask, anchor, address(buffer))
+
+        return run
 
     def separable(self, wx: Array, wy: Array, like: Array) -> Run:
         between = cp.empty_like(like)

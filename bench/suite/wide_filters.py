@@ -67,7 +67,7 @@ class WideFilter:
         if self.kind == "gaussian":
             return Npp().separable(self.weights, self.weights, like)
         if self.kind == "median":
-            return Npp().median(self.side, like)
+            return Npp().median_of_padded(self.side, like)
         return (Npp().box if self.kind == "mean" else Npp().dilation)(self.side)
 
     def peer_time_us(self, peer: str, stencil: Any, source: Array) -> float | None:
