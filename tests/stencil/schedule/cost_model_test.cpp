@@ -48,5 +48,15 @@ TEST(CostModel, ExpectsALargerTileToTakeLongerToCompile) {
   EXPECT_GT(large.registers(), small.registers());
 }
 
+TEST(CostModel, KeepsAWindowWholeRatherThanWriteItOutInAPlainKernel) {
+  const StencilProblem problem(filter_config(
+      "float", "float", "correlate(src, [[[(i - 8) / 16 for i in range(22)] for j in range(39)]])",
+      R"("Border": "constant",)"));
+  ASSERT_TRUE(problem.pipeline().tries_unrolled());
+  const Job job{{1920, 1080}};
+  EXPECT_NE(problem.schedule(problem.first_pick(assumed_gpu(), job), job)[0].group->wide(),
+            nullptr);
+}
+
 }  // namespace
 }  // namespace stenciltune::core

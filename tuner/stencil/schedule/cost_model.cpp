@@ -27,6 +27,15 @@ const Networks& networks() {
   return all;
 }
 
+/// The trials have no plain kernel, in which each read has code of its own for the border.
+double plain_compile_seconds(const Group& group) {
+  constexpr double reads_a_second = 120;
+  const auto& graph = group.stencil.graph;
+  int reads = 0;
+  for (NodeId id = 0; id < graph.size(); ++id) reads += graph[id].op == Op::read ? 1 : 0;
+  return reads / reads_a_second;
+}
+
 }  // namespace
 
 KernelCost::KernelCost(const Group& group, const Policy& policy)
@@ -49,8 +58,10 @@ double estimated_time(const ScheduledGroup& kernel, const Gpu& gpu, const Job& j
 }
 
 double estimated_compile_seconds(const ScheduledGroup& kernel) {
-  return kernel.group->term ? wide_compile_seconds(*kernel.group, kernel.policy)
-                            : KernelCost(*kernel.group, kernel.policy).compile_seconds();
+  const auto& [group, policy] = kernel;
+  if (group->term) return wide_compile_seconds(*group, policy);
+  const double fitted = KernelCost(*group, policy).compile_seconds();
+  return policy.use_registers != 0 ? fitted : std::max(fitted, plain_compile_seconds(*group));
 }
 
 }  // namespace stenciltune::core
