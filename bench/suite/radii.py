@@ -7,10 +7,9 @@ bench/draw_radii.py draws it. Times are microseconds for a 3840x2160 image.
 import argparse
 import itertools
 import json
-import os
+import multiprocessing
 import sys
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -26,15 +25,18 @@ RADII = (1, 2, 3, 4, 6, 8, 12, 16, 25, 50, 127)
 WIDEST_MEDIAN = 25  # Past it, CuPy takes minutes.
 
 
-def compiled(wide: WideFilter, library: stenciltune.Library) -> stenciltune.Stencil:
-    """Both libraries compile at a first call."""
-    stencil = library.stencil(wide.config(f"{wide.kind}{wide.side}"))
+def opened(wide: WideFilter, folder: str) -> stenciltune.Stencil:
+    return stenciltune.Library(Path(folder) / "empty.db").stencil(wide.config(wide.kind))
+
+
+def fill_caches(wide: WideFilter, folder: str) -> None:
+    """Both libraries compile at a first call, and keep the kernels on the disk."""
+    stencil = opened(wide, folder)
     image = cp.zeros(SIZE[::-1], wide.element)
     stencil(image)
     stencil(image[:BAND_ROWS])
     wide.with_cupy(image[:2, :BAND_ROWS].copy(), cp.empty((2, BAND_ROWS), wide.element))
     cp.cuda.get_current_stream().synchronize()
-    return stencil
 
 
 def measure(wide: WideFilter, stencil: stenciltune.Stencil) -> dict[str, Any]:
@@ -70,14 +72,12 @@ def main() -> None:
         )
         if kind != "median" or radius <= WIDEST_MEDIAN
     ]
-    folder = tempfile.TemporaryDirectory()
-    library = stenciltune.Library(Path(folder.name) / "empty.db")
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        stencils = list(pool.map(lambda wide: compiled(wide, library), filters))
     points = []
-    with cp.cuda.Stream(non_blocking=True):
-        for wide, stencil in zip(filters, stencils, strict=True):
-            points.append(measure(wide, stencil))
+    with tempfile.TemporaryDirectory() as folder, cp.cuda.Stream(non_blocking=True):
+        with multiprocessing.get_context("spawn").Pool() as pool:
+            pool.starmap(fill_caches, [(wide, folder) for wide in filters], chunksize=1)
+        for wide in filters:
+            points.append(measure(wide, opened(wide, folder)))
             output.write_text(json.dumps(points, indent=1) + "\n")
 
 

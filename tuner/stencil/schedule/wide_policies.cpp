@@ -9,7 +9,7 @@
 namespace stenciltune::core {
 namespace {
 
-constexpr std::array strips{1, 4, 8, 16, 32, 48, 64, 96, 128, 192, 256, 512};
+constexpr std::array strips{1, 4, 8, 12, 16, 24, 32, 40, 48, 64, 80, 96, 128, 192, 256, 512};
 
 std::vector<Policy> wished_policies(const Group& group) {
   std::vector<Policy> all;
