@@ -248,6 +248,16 @@ class StencilMaker {
     return fmt::format("window({}, {}{})", image(), join(extents, ", "), is_3d_ ? ", 3" : "");
   }
 
+  /// Enough of them to be shared between slices, though they are more than reads.
+  std::string fold_of_terms(const std::string& source) {
+    const Words parts{pick({"sum", "sum", "min", "max"}),
+                      pick({"{0}(i, j) ** 2", "abs({0}(i, j) - {1}(i + 1, j - 1))",
+                            "-abs({0}(i, j))", "({0}(i, j) > {1}(0, 0)) * (i - 1)"}),
+                      image()};
+    return fmt::format("{}({} for j in range(-1, {}) for i in range(-2, 1))", parts[0],
+                       fmt::format(fmt::runtime(parts[1]), source, parts[2]), between(2, 3));
+  }
+
   /// Its arms are uneven, and need not meet in one slice.
   std::string star(const std::string& source) {
     const std::vector<int> reach{between(-4, 0), between(0, 4),  between(-3, 0),
@@ -278,7 +288,7 @@ class StencilMaker {
         return fmt::format("separable({}, {})", source, join(lists, ", "));
       }
       case 2: return fmt::format("correlate({}, {})", source, chance(2) ? "k" : "[g, g]");
-      case 3: return "sum(" + window(false) + ")";
+      case 3: return chance(3) ? fold_of_terms(source) : "sum(" + window(false) + ")";
       case 4: {
         const Words parts{pick({"min", "max"}), window(false)};
         return fmt::format("{}({})", parts[0], parts[1]);

@@ -32,6 +32,14 @@ std::vector<Policy> starts_of(const StencilProblem& problem, const Job& job) {
   return policies;
 }
 
+TEST(SharedPartials, CarryARowsSumOfSquaresAndNotEachSquare) {
+  const StencilProblem problem(
+      filter_config("uint8", "int32", "sum(v * v for v in window(src, 9, 9))"));
+  const auto& shared = problem.pipeline().group(0, 0, 1).shared;
+  EXPECT_EQ(shared.carried_words, 8);
+  EXPECT_EQ(shared.operations, 9 + 8 + 8);
+}
+
 TEST(StartingPoints, BeginWithTheFirstPick) {
   for (const auto* name : {"gaussian5", "harris", "jacobi1000", "fdtd3d"}) {
     const StencilProblem problem(load_config(name));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 #include <optional>
+#include <utility>
 
 namespace stenciltune::core {
 namespace {
@@ -11,6 +12,12 @@ namespace {
 constexpr std::int64_t max_weight = std::int64_t{1} << 20;
 constexpr std::int64_t max_term = std::int64_t{1} << 31;
 constexpr std::size_t max_terms = 2048;
+
+/// Fewer terms that are more than a read, such as squares, seldom repeat from slice to slice.
+constexpr int most_loose_terms = 8;
+
+/// Its slice, image, offset and channel.
+using ReadKey = std::tuple<int, std::int64_t, decltype(Node::offset), int>;
 
 struct Term {
   NodeId node;
@@ -101,20 +108,33 @@ class Regrouper {
     return *total;
   }
 
-  NodeId combine_slices(Graph& graph, Op op, const std::vector<Term>& terms) const {
+  /// The last read that a node depends on, in the order of the walk.
+  std::optional<ReadKey> last_read(const Graph& graph, NodeId id) {
+    while (std::cmp_less_equal(last_reads_.size(), id)) {
+      const auto& node = graph[static_cast<NodeId>(last_reads_.size())];
+      std::optional<ReadKey> last;
+      if (node.op == Op::read) last = {node.offset[axis_], node.integer, node.offset, node.channel};
+      for (const auto operand : node.operands) last = std::max(last, last_reads_[operand]);
+      last_reads_.push_back(last);
+    }
+    return last_reads_[id];
+  }
+
+  NodeId combine_slices(Graph& graph, Op op, const std::vector<Term>& terms) {
     std::map<int, std::vector<Term>> slices;
     std::vector<Term> others;
+    const auto computed = std::ranges::count_if(
+        terms, [&](const Term& term) { return graph[term.node].op != Op::read; });
     for (const auto& term : terms) {
       const auto& node = graph[term.node];
       if (op == Op::add && node.op == Op::constant && node.integer == 0) continue;
-      (node.op == Op::read ? slices[node.offset[axis_]] : others).push_back(term);
+      const auto last = last_read(graph, term.node);
+      const bool has_slice = last && (node.op == Op::read || computed > most_loose_terms);
+      (has_slice ? slices[std::get<0>(*last)] : others).push_back(term);
     }
     std::optional<NodeId> total;
     for (auto& [offset, slice] : slices) {
-      std::sort(slice.begin(), slice.end(), [&](const Term& a, const Term& b) {
-        return std::tie(graph[a.node].integer, graph[a.node].offset, graph[a.node].channel) <
-               std::tie(graph[b.node].integer, graph[b.node].offset, graph[b.node].channel);
-      });
+      std::ranges::stable_sort(slice, {}, [&](const Term& term) { return last_reads_[term.node]; });
       // Slices that are multiples of each other get one form.
       std::int64_t factor = 0;
       for (const auto& term : slice) factor = std::gcd(factor, term.weight);
@@ -129,6 +149,7 @@ class Regrouper {
   std::size_t axis_;
   std::vector<bool> is_inner_;  ///< Used only as a part of larger trees of its own family.
   std::vector<NodeId> new_ids_;
+  std::vector<std::optional<ReadKey>> last_reads_;  ///< Of the new graph's nodes so far.
 };
 
 }  // namespace
