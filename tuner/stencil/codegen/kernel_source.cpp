@@ -96,7 +96,7 @@ Source kernel_source(const ScheduledGroup& kernel) {
 
 KernelText kernel_text(const ScheduledGroup& kernel) {
   const auto& [group, policy] = kernel;
-  if (group->term) return wide_kernel_text(*group, policy);
+  if (group->term) return wide_kernel_text(*group, policy, register_limit(*group, policy));
   auto stencils = arguments_text(group->stencil) + looked_up_text(group->stencil) +
                   stencil_text("Stencil", *group, policy);
   if (policy.two_stages != 0) {

@@ -188,21 +188,22 @@ WidePolicyText wide_policy_text(const Group& group, const Policy& policy) {
 
 }  // namespace
 
-KernelText wide_kernel_text(const Group& group, const Policy& policy) {
+KernelText wide_kernel_text(const Group& group, const Policy& policy,
+                            const std::string& register_limit) {
   const auto [name, structs, members] = wide_policy_text(group, policy);
   return {std::string(name) + ".cuh",
           fmt::format(R"({}{}{}{}{}{}struct Policy {{
   static constexpr int load_bytes = {}, store_bytes = {};
 {}}};
 
-__global__ void __launch_bounds__({}) stencil_kernel(const __grid_constant__ Launch<Stencil> launch) {{
+__global__ void {} stencil_kernel(const __grid_constant__ Launch<Stencil> launch) {{
   {}<Stencil, Term, Wide, Policy>(launch);
 }}
 )",
                       arguments_text(group.stencil), looked_up_text(group.stencil),
                       stencil_text("Stencil", group, {}), stencil_text("Term", *group.term, {}),
                       wide_text(group), structs, policy.load_bytes, policy.store_bytes, members,
-                      std::max(256, policy.threads()), name)};
+                      register_limit, name)};
 }
 
 }  // namespace stenciltune::core

@@ -5,6 +5,7 @@
 namespace stenciltune::core {
 
 /// For a group that has a wide window.
-KernelText wide_kernel_text(const Group& group, const Policy& policy);
+KernelText wide_kernel_text(const Group& group, const Policy& policy,
+                            const std::string& register_limit);
 
 }  // namespace stenciltune::core

@@ -60,6 +60,7 @@ void fit_running_sum(const Group& group, const Policy& wished, Policy& p) {
   while (owning_lanes_of(group, p) < fewest_owning_lanes)
     p.tile_size_x = static_cast<int>(std::bit_ceil(static_cast<unsigned>(p.tile_size_x + 1)));
   p.prefetch = wished.prefetch;
+  p.max_registers = wished.max_registers;
 }
 
 }  // namespace

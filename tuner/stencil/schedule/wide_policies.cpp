@@ -62,6 +62,7 @@ std::vector<int> wide_values(const PolicyField& field, const Group& group,
   std::set<int> values;
   for (const auto& policy : candidates) values.insert(policy.*field.member);
   if (field.member == &Policy::prefetch && suits_running_sum(group)) values.insert({0, 2, 8});
+  if (field.member == &Policy::max_registers && suits_running_sum(group)) values.insert({64, 80});
   return {values.begin(), values.end()};
 }
 
