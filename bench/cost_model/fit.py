@@ -56,9 +56,9 @@ def described(program: Path, model: dict[str, Network], quantity: str) -> Trials
 
 def train(trials: Trials, inputs: Array, ranks: bool, seed: int) -> list[Array]:
     """Adam on all trials at once. To rank, an error that a job's trials share counts for less."""
-    units, rounds, decay = 16, 600, 12 / len(inputs)
+    units, rounds, decay = 32 if ranks else 16, 600, 20 / len(inputs)
     dice = np.random.default_rng(seed)
-    counts = trials.over_best() ** -1.5 if ranks else np.ones(len(inputs))
+    counts = trials.over_best() ** -0.7 if ranks else np.ones(len(inputs))
     counts /= counts.sum()
     in_job = np.bincount(trials.jobs, counts)[trials.jobs]
     weights = [dice.normal(0, 0.1, (inputs.shape[1], units)), np.zeros(units), np.zeros(1)]
@@ -73,7 +73,7 @@ def train(trials: Trials, inputs: Array, ranks: bool, seed: int) -> list[Array]:
         scale = 1 / (1 + np.abs(sums))
         hidden = sums * scale
         misses = hidden @ weights[1].astype(np.float32) + weights[2] - trials.errors
-        pulls = np.clip(without_shared(misses, counts * misses) / 0.1, -1, 1)  # Huber's loss.
+        pulls = np.clip(without_shared(misses, counts * misses) / 0.25, -1, 1)  # Huber's loss.
         pulls = (counts * without_shared(pulls, counts * pulls)).astype(np.float32)
         slopes = [
             inputs.T @ (scale * scale * pulls[:, None]) * weights[1] + decay * weights[0],

@@ -64,13 +64,13 @@ Family rows_of_cells(const Group& group, const Job& job) {
                       .load_bytes = full_alignment,
                       .store_bytes = full_alignment,
                       .interleave = suits_interleaving(group) ? 1 : 0,
-                      .start_early = suits_early_start(group, job) ? 1 : 0,
                       .stagger_warps = 1,
                       .fused_levels = group.level_count()};
   return Family(group, job, widest)
       .with_offered(&Policy::tile_size_x, narrowest_tile(group, splits),
                     full_width_tile(group.stencil, splits))
       .with_offered(&Policy::realign)
+      .with_offered(&Policy::start_early)
       .with_offered(&Policy::share_partials)
       .with_offered(&Policy::pack_lanes);
 }

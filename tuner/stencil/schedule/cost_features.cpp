@@ -15,6 +15,8 @@ struct Words {
   double loads = 0;
   double history = 0;
   bool needs_borders = false;
+  bool has_constant = false;
+  bool has_wrap = false;
 };
 
 Words words_of(const Group& group, const Policy& policy, const Tiling& tiling) {
@@ -34,6 +36,8 @@ Words words_of(const Group& group, const Policy& policy, const Tiling& tiling) {
     total.halos += halo_rows * (pieces(-column.first, 4) + pieces(column.last, 4));
     total.history += (along.last - along.first) * tiling.across * pieces(tiling.run, 4);
     total.needs_borders = total.needs_borders || !image.has_border(0, Border::interior);
+    total.has_constant = total.has_constant || image.has_border(0, Border::constant);
+    total.has_wrap = total.has_wrap || image.has_border(0, Border::wrap);
     if (group.is_stage(i)) continue;
     const int access = access_bytes(image, tiling.run, policy.load_bytes);
     total.loaded += rows * pieces(tiling.run, 4);
@@ -127,6 +131,8 @@ KernelFeatures::KernelFeatures(const Group& group, const Policy& policy)
   features_ = {flag(stencil.dimensions == 3),
                flag(is_double(group)),
                flag(words.needs_borders),
+               flag(words.has_constant),
+               flag(words.has_wrap),
                flag(stencil.reduction_count() > 0),
                flag(!stencil.looked_up.empty()),
                log_of(images),
@@ -215,6 +221,7 @@ Guess KernelFeatures::time(const Policy& launch, double registers, const Gpu& gp
        log_of(launch.block_size_x), log_of(walk), log_of(1 + 1.0 * warm_up / walk),
        log_of(std::min(overlap, 8.0)), log_of(std::clamp(waves, 0.05, 32.0)),
        log_of(std::ceil(waves) / std::max(waves, 1.0)), static_cast<float>(1 / in_a_row),
+       static_cast<float>(1 / across), static_cast<float>(1 / along), log_of(tiles), log_of(a_pass),
        static_cast<float>(computing / (computing + moving)),
        static_cast<float>(launch_microseconds / a_pass),
        log_of(

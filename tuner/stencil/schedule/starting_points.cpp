@@ -34,11 +34,12 @@ RankedPolicy fastest_of(const KernelCost& kernel, const std::vector<Policy>& lau
 void mix_kinds(Ranking& ranking) {
   constexpr double handicap = 1.08;
   std::ranges::stable_sort(ranking, {}, &RankedPolicy::cost);
-  std::map<std::array<int, 6>, int> earlier;
+  std::map<std::array<int, 7>, int> earlier;
   for (auto& [p, cost] : ranking) {
     cost *= std::pow(
-        handicap, earlier[{p.use_shmem + p.two_stages, std::min(p.strip_length, 1) + p.share_queue,
-                           p.late_halos, p.share_partials, p.fused_steps, p.tile_size_x}]++);
+        handicap,
+        earlier[{p.use_shmem + p.two_stages, std::min(p.strip_length, 1) + p.share_queue,
+                 p.late_halos, p.share_partials, p.fused_steps, p.tile_size_x, p.start_early}]++);
   }
   std::ranges::stable_sort(ranking, {}, &RankedPolicy::cost);
 }
