@@ -112,7 +112,7 @@ TEST(StencilConfig, RefusesWhatIsPastItsLimits) {
   EXPECT_THAT(error_after("\"Steps\"", std::string(3 << 20, ' ') + "\"Steps\""),
               HasSubstr("larger than the limit of 2 MiB"));
   EXPECT_THAT(error_after("[1, 2]", std::string(100'000, '[')), HasSubstr("limit of 32 levels"));
-  EXPECT_THAT(error_after("[1, 2]", "\"[1] * 3000\""), HasSubstr("limit of 2048 values"));
+  EXPECT_THAT(error_after("[1, 2]", "\"[1] * 3000\""), HasSubstr("limit of 2100 values"));
   EXPECT_THAT(error_after("src(1, 0)", "src(1025, 0)"), HasSubstr("limit of 1024"));
   EXPECT_THAT(error_after("src(1, 0)", "sum(window(src, 999, 999, 999))"),
               HasSubstr("limit of 262144"));

@@ -1,3 +1,4 @@
+#include "cuda/nvrtc.hpp"
 #include "stencil/model/read_stencil.hpp"
 #include "stencil/model/window_stages.hpp"
 #include "stencil/schedule/wide_layout.hpp"
@@ -102,6 +103,16 @@ TEST(WideWindows, ReachTheStatedLimits) {
     const auto schedule = problem.schedule(problem.first_pick(assumed_gpu(), job), job);
     EXPECT_NE(method_of(*schedule[0].group, schedule[0].policy), WideMethod::plain) << expression;
   }
+}
+
+TEST(WideWindows, TakeAnArgumentOf1025TapsForEachAxis) {
+  const StencilProblem problem(
+      filter_config("float", "float", "separable(src, wx, wy)",
+                    R"("Arguments": [{"Name": "wx", "Type": "double", "Value": "[0.5] * 1025"},
+                       {"Name": "wy", "Type": "double", "Value": "[0.25] * 1025"}],)"));
+  const auto job = problem.job({512, 512});
+  for (const auto& source : problem.program(problem.first_pick(assumed_gpu(), job), job).sources)
+    EXPECT_GT(compile(source, 90).resources.registers, 0);
 }
 
 TEST(WideWindows, LeaveBulkyCodeToOtherKernels) {

@@ -18,7 +18,7 @@ inline constexpr int max_images = 64;  ///< Inputs, and likewise tables, outputs
 inline constexpr int max_stages = 256;
 inline constexpr int max_offset = 1024;
 inline constexpr int max_wide_windows = 256;  ///< An axis of a separable one counts as one.
-inline constexpr std::size_t max_argument_values = 2048;  ///< Over all arguments.
+inline constexpr std::size_t max_argument_values = 2100;  ///< Over all arguments.
 
 /// A scalar or array that is given at launch.
 struct Argument {
