@@ -132,6 +132,8 @@ def measure(names: list[str], folder: Path, options: argparse.Namespace) -> dict
 
     side_by_side = math.ceil(multiprocessing.cpu_count() / 2)
     with multiprocessing.get_context("spawn").Pool(side_by_side, maxtasksperchild=1) as pool:
+        # On a fresh machine, NVRTC itself has yet to come from the disk.
+        pool.apply(first_call_seconds, (names[0], Path(tempfile.mkdtemp(dir=folder))))
         firsts = pool.starmap(first_call_seconds, [(name, folder) for name in names], chunksize=1)
     for name, seconds in zip(names, firsts, strict=True):
         note(name, {"first_call_s": seconds})
