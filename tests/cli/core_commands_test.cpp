@@ -104,7 +104,7 @@ TEST_F(CoreCommands, TuneStartsFromAnotherSizesWinnerUnlessToldNotTo) {
     const auto results = json_from("tune @mine.json " + flags);
     return results.root().items_at("results").at(0).at("best").at("time_ms").real();
   };
-  EXPECT_NEAR(best_ms("--size 512x512 --budget 200"), 0.1, 1e-6);
+  EXPECT_NEAR(best_ms("--size 512x512 --budget 200 --strategy local"), 0.1, 1e-6);
   EXPECT_NEAR(best_ms("--size 512x256 --budget 1"), 0.1, 1e-6);
   EXPECT_GT(best_ms("--size 512x1024 --budget 1 --no-borrow"), 0.101);
 }
