@@ -20,6 +20,8 @@ struct QueuedRows {
   static constexpr int before = layout.before, columns = layout.columns;
   static constexpr int bytes = layout.bytes, row_bytes = columns * element_bytes;
   static constexpr bool has_column_margin = Stencil::borders.column.low == Border::interior;
+  /// Cells that are never stored are computed too, and a sum of stale integers could overflow.
+  static constexpr bool may_leave_gaps = is_real<decltype(R::E::decode(0))>;
   template <int other>
   using Part = QueuedRows<Stencil, Policy, other>;
 
@@ -78,12 +80,13 @@ struct QueuedRows {
       loader.first.column = pinned(loader.first.column);
       if (loader.span_is_inside(0)) {
         copy_through_borders<Chunk>(loader, to, loader.first.column);
-      } else if (has_column_margin && !is_inside(loader.first.column, loader.edges.extent.column)) {
+      } else if (may_leave_gaps && has_column_margin &&
+                 !is_inside(loader.first.column, loader.edges.extent.column)) {
         continue;  // No computed cell depends on it.
       } else if constexpr (element_bytes >= 4) {
         ST_ROLLED
         for (int i = 0; i < per_access; ++i) {
-          if (!loader.is_ever_read(i)) continue;
+          if (may_leave_gaps && !loader.is_ever_read(i)) continue;
           copy_through_borders<Row<W::info.type, 1, 0, 0, element_bytes>>(
               loader, to + i * element_bytes, loader.first.column + i);
         }

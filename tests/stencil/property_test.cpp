@@ -85,16 +85,28 @@ TEST(Property, SharedQueuesGiveTheReferencesBitsOnTheEmulator) {
   expect_right_where([](const Group&, const Policy& policy) { return policy.share_queue != 0; });
 }
 
-TEST(Property, ASharedQueueOverflowsNothingPastTheImagesEnd) {
-  const StencilProblem problem(
-      filter_config("int32", "int32", "(7 * s(0, 1, 0) + s(0, -1, 0) + s(0, 0, 1)) >> 6",
-                    R"json("Stages": [{"Name": "s", "Expression": "5 * src(1, 0, 0)"}],)json"));
-  const Job job{{3, 5, 4}};
-  const auto configuration = to_configuration(
-      {.load_bytes = 8, .strip_length = 4, .queued_tiles = 1, .share_queue = 1}, true);
-  ASSERT_EQ(problem.schedule(configuration, job).back().policy.share_queue, 1);
-  EXPECT_EQ(
-      Emulator({}).validate(problem.program(configuration, job), problem.workload(job)).reason, "");
+TEST(Property, AQueueOverflowsNothingPastTheImagesEnd) {
+  for (const auto* border : {"replicate", "interior"}) {
+    const StencilProblem problem(filter_config(
+        "int32", "int32", "(7 * s(0, 1, 0) + s(0, -1, 0) + s(0, 0, 1)) >> 6",
+        fmt::format(
+            R"json("Border": "{}", "Stages": [{{"Name": "s", "Expression": "5 * src(1, 0, 0)"}}],)json",
+            border)));
+    const Job job{{3, 5, 4}};
+    for (const int shared : {0, 1}) {
+      const auto configuration = to_configuration({.tile_size_x = 2 - shared,
+                                                   .load_bytes = 8,
+                                                   .strip_length = 4,
+                                                   .queued_tiles = 1,
+                                                   .share_queue = shared},
+                                                  true);
+      ASSERT_EQ(problem.schedule(configuration, job).back().policy.share_queue, shared);
+      EXPECT_EQ(
+          Emulator({}).validate(problem.program(configuration, job), problem.workload(job)).reason,
+          "")
+          << border << shared;
+    }
+  }
 }
 
 TEST(Property, FusedStepsRepeatEdgesOnTheEmulator) {
