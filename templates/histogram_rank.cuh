@@ -13,10 +13,7 @@ ST_FUNCTION void add_to_shared(char* address, uint32 change) {
 #if ST_ARCH
   atomicAdd(reinterpret_cast<uint32*>(address), change);
 #else
-  uint32 word;
-  load_words<4, Memory::shared>(&word, address);
-  word += change;
-  store_words<4, Memory::shared>(address, &word);
+  set_shared<4>(address, get_shared<4>(address) + change);
 #endif
 }
 
@@ -32,20 +29,15 @@ struct Histogram {
   static ST_FUNCTION char* address(uint32 word) {
     return shared_memory() + threadIdx.x * 4 + word * (threads * 4);
   }
-  static ST_FUNCTION uint32 word_at(int index) {
-    uint32 word;
-    load_words<4, Memory::shared>(&word, address(index));
-    return word;
-  }
+  static ST_FUNCTION uint32 word_at(int index) { return get_shared<4>(address(index)); }
   static ST_FUNCTION int total_of(uint32 word) {
     constexpr uint32 ones = a_word == 4 ? 0x01010101U : (a_word == 2 ? 0x10001U : 1U);
     return word * ones >> (32 - bits);
   }
 
   ST_FUNCTION void clear() {
-    const uint32 zero = 0;
     ST_UNROLL_SOME
-    for (int i = 0; i < words; ++i) store_words<4, Memory::shared>(address(i), &zero);
+    for (int i = 0; i < words; ++i) set_shared<4>(address(i), 0);
     pivot = below = 0;
   }
 

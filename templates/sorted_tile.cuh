@@ -35,17 +35,6 @@ struct SortedTile {
     return shared_memory() + Sort::count * sizeof(Entry) + row * Policy::width + column;
   }
 
-  template <int bytes>
-  static ST_FUNCTION uint32 get(const char* address) {
-    uint32 word;
-    load_words<bytes, Memory::shared>(&word, address);
-    return word;
-  }
-  template <int bytes>
-  static ST_FUNCTION void set(char* address, uint32 word) {
-    store_words<bytes, Memory::shared>(address, &word);
-  }
-
   static ST_FUNCTION int column_of(uint32 spot) { return spot & ((1 << column_bits) - 1); }
   static ST_FUNCTION int row_of(CellRun run) {
     return (run.y - Policy::low_y) * planes + run.z - Policy::low_z;
@@ -76,12 +65,12 @@ struct SortedTile {
     for (int place = thread; place < thread + Sort::count; place += threads) {
       const Entry entry = Sort::at(smaller(place, Sort::count - 1));
       __syncthreads();
-      if (place < Sort::count) set<2>(spot_at(place), static_cast<uint32>(entry));
+      if (place < Sort::count) set_shared<2>(spot_at(place), static_cast<uint32>(entry));
     }
     __syncthreads();
     for (int place = thread; place < cells; place += threads) {
-      const uint32 marked = get<2>(spot_at(place)), spot = marked & ~nan_mark;
-      set<2>(place_of((spot >> column_bits) * pitch + column_of(spot)),
+      const uint32 marked = get_shared<2>(spot_at(place)), spot = marked & ~nan_mark;
+      set_shared<2>(place_of((spot >> column_bits) * pitch + column_of(spot)),
              marked == spot ? place : nan_mark);
     }
     __syncthreads();
@@ -90,13 +79,13 @@ struct SortedTile {
   /// The sort's barriers come between this and any use.
   static ST_FUNCTION void draw_mask(int thread) {
     for (int i = thread; i < Policy::width * Policy::height * planes; i += threads)
-      set<1>(mask_at(0, i), 0);
+      set_shared<1>(mask_at(0, i), 0);
     __syncthreads();
     for (int index = thread; index < Wide::Runs::count; index += threads) {
       const CellRun run = Wide::Runs::at(index);
       ST_ROLLED
       for (int i = 0; i < run.length; ++i)
-        set<1>(mask_at(row_of(run), run.x - Policy::low_x + i), 1);
+        set_shared<1>(mask_at(row_of(run), run.x - Policy::low_x + i), 1);
     }
   }
 
@@ -114,7 +103,7 @@ struct SortedTile {
         const char* first = place_of((row + row_of(run)) * pitch + column + run.x - Policy::low_x);
         ST_UNROLL_SOME
         for (int i = 0; i < run.length; ++i) {
-          const int place = static_cast<int>(get<2>(first + 2 * i));
+          const int place = static_cast<int>(get_shared<2>(first + 2 * i));
           below += place < pivot ? change : 0;
           nans += is_real<Value> && place == nan_mark ? change : 0;
         }
@@ -126,7 +115,7 @@ struct SortedTile {
       const bool is_in_box = column_of(within) < Policy::width &&
                              within < uint32{Policy::height * planes} << column_bits;
       if constexpr (Policy::is_box) return is_in_box;
-      return is_in_box && get<1>(mask_at(within >> column_bits, column_of(within))) != 0;
+      return is_in_box && get_shared<1>(mask_at(within >> column_bits, column_of(within))) != 0;
     }
 
     /// Visits the spots after the pivot, each with whether the window holds it.

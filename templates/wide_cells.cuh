@@ -25,6 +25,18 @@ ST_CONSTEXPR int vector_bytes(int run_bytes, int element_bytes, int wanted) {
   return larger(element_bytes, smaller(wanted, run_bytes & -run_bytes));
 }
 
+template <int bytes>
+ST_FUNCTION uint32 get_shared(const char* address) {
+  uint32 word;
+  load_words<bytes, Memory::shared>(&word, address);
+  return word;
+}
+
+template <int bytes>
+ST_FUNCTION void set_shared(char* address, uint32 word) {
+  store_words<bytes, Memory::shared>(address, &word);
+}
+
 ST_FUNCTION Position moved(Position at, Position by) {
   return {at.column + by.column, at.across + by.across, at.along + by.along};
 }
