@@ -87,6 +87,20 @@ TEST(Expression, MakesLists) {
        {"\t1 +\r\n 2 ", "3"}});
 }
 
+TEST(Expression, ALoopUnpacksLists) {
+  expect_results(
+      {{"[10 * j + i for i, j in [(1, 2), [3, 4]] if i < j]", "[21, 43]"},
+       {"[[[w, j, size] for (size, j), w, in [((1, 2), 3)]], size]", "[[[3, 2, 1]], 8]"},
+       {"[[a, b, c] for (a) in [[1]] for b, in [[2]] for [c] in [[3]]]", "[[[1], 2, 3]]"}});
+  expect_errors({{"[i for i, j in [(1, 2, 3)]]", "unpacks 2 items from a list of 3"},
+                 {"[i for i, j in range(3)]", "expected a list"},
+                 {"[i for i j in []]", "expected 'in'"},
+                 {"[i for i, 1 in []]", "expected a name"},
+                 {"[i for " + repeated("(", 100'000), "nested deeper than the limit of 100"}});
+  EXPECT_THAT(free_names(parse_expression("[i + j + k + n for i, (j, k) in k]")),
+              testing::ElementsAre("k", "n"));
+}
+
 TEST(Expression, ErrorsNameTheColumnAndTheCause) {
   expect_errors({{"2 * szie", "column 5: unknown name 'szie'; did you mean 'size'?"},
                  {"rnage(3)", "did you mean 'range'?"},

@@ -59,6 +59,15 @@ def test_an_image_or_a_channel_with_no_offsets_is_read_at_the_cell():
     np.testing.assert_array_equal(mixed(a, b), expected)
 
 
+def test_a_loop_unpacks_offsets_images_and_values():
+    @stenciltune.define
+    def mixed(a, b):
+        return sum(w * image(dx, dy) for image, (dx, dy), w in [(a, (1, 0), b), (b, (0, -1), 2)])
+
+    a, b = np.random.default_rng(0).integers(0, 9, (2, 4, 5), np.int32)
+    np.testing.assert_array_equal(mixed(a, b), b * a[:, [1, 2, 3, 4, 4]] + 2 * b[[0, 0, 1, 2]])
+
+
 def test_its_config_serves_the_command(command, tmp_path):
     file = tmp_path / "edges.json"
     file.write_text(edges.config(np.uint8))

@@ -146,7 +146,9 @@ class WideStencilWriter {
     const auto loops = fmt::format("{}", fmt::join(loops_over(size), ""));
     const auto mask = dice_.pick<Text>(
         {"", " if i * i + j * j <= 150", " if (i + 2 * j) % 7 < 5", " if abs(i) + abs(j) > 4"});
-    return "[" + item + loops + mask + "]";
+    if (!dice_.chance(4)) return "[" + item + loops + mask + "]";
+    const auto* offsets = size.size() == 3 ? "i, j, k" : "i, j";
+    return fmt::format("[{0} for {1} in [({1}){2}{3}]]", item, offsets, loops, mask);
   }
 
   /// Nested as deep as `size` is long, with x innermost.

@@ -157,11 +157,24 @@ class Evaluator {
       if (subject.truth()) expand(comprehension, clause_index + 1, items);
       return;
     }
+    const auto outer = locals_.size();
     for (const auto& item : subject.list()) {
-      locals_.emplace_back(clause.name, item);
+      bind(clause.target, item);
       expand(comprehension, clause_index + 1, items);
-      locals_.pop_back();
+      locals_.resize(outer);
     }
+  }
+
+  void bind(const LoopTarget& target, const Value& value) {
+    if (target.parts.empty()) {
+      locals_.emplace_back(target.name, value);
+      return;
+    }
+    const auto& items = value.list();
+    if (items.size() != target.parts.size())
+      refuse("this loop unpacks {} items from a list of {}", target.parts.size(), items.size());
+    environment_.spend(items.size());
+    for (std::size_t i = 0; i < items.size(); ++i) bind(target.parts[i], items[i]);
   }
 
   Environment& environment_;

@@ -234,10 +234,10 @@ class Parser {
       deepen();
       Expression clause{accept("for") ? Kind::loop : Kind::filter, next().column};
       if (clause.kind == Kind::loop) {
-        if (next().kind != Token::Kind::name) unexpected("a name");
-        clause.name = tokens_[position_++].text;
+        clause.target = targets("in");
+      } else {
+        expect("if");
       }
-      expect(clause.kind == Kind::loop ? "in" : "if");
       clause.children.push_back(disjunction());
       result.children.push_back(std::move(clause));
     }
@@ -245,11 +245,38 @@ class Parser {
     return result;
   }
 
+  /// As in a tuple, it takes a comma or square brackets to make a list of one.
+  LoopTarget targets(std::string_view close) {
+    LoopTarget list;
+    do {
+      list.parts.push_back(target());
+      if (accept(",")) continue;
+      expect(close);
+      return list.parts.size() == 1 && close != "]" ? list.parts[0] : list;
+    } while (!accept(close));
+    return list;
+  }
+
+  LoopTarget target() {
+    if (next().kind == Token::Kind::name) return {std::string(tokens_[position_++].text)};
+    const bool is_round = accept("(");
+    if (!is_round && !accept("[")) unexpected("a name");
+    deepen();
+    auto inner = targets(is_round ? ")" : "]");
+    --depth_;
+    return inner;
+  }
+
   std::vector<Token> tokens_;
   std::size_t position_ = 0;
   std::size_t comprehension_end_ = 0;  ///< The token after the latest comprehension's bracket.
   int depth_ = 0;
 };
+
+void erase_bound(std::set<std::string>& names, const LoopTarget& target) {
+  names.erase(target.name);
+  for (const auto& part : target.parts) erase_bound(names, part);
+}
 
 }  // namespace
 
@@ -262,10 +289,10 @@ std::set<std::string> free_names(const Expression& expression) {
     for (const auto& child : expression.children) names.merge(free_names(child));
     return names;
   }
-  // A loop binds its name in the item and in the clauses after it.
+  // A loop binds its names in the item and in the clauses after it.
   names = free_names(expression.children[0]);
   for (auto i = expression.children.size() - 1; i > 0; --i) {
-    names.erase(expression.children[i].name);
+    erase_bound(names, expression.children[i].target);
     names.merge(free_names(expression.children[i]));
   }
   return names;

@@ -10,6 +10,12 @@
 
 namespace stenciltune::core {
 
+/// What a loop binds: a name, or else one of these for each item of a list.
+struct LoopTarget {
+  std::string name = {};
+  std::vector<LoopTarget> parts = {};
+};
+
 /// A parsed expression. Runs of operators are flat, so that only brackets make it deep.
 struct Expression {
   enum class Kind {
@@ -27,7 +33,7 @@ struct Expression {
     call,           ///< name(children...)
     value_call,     ///< children[0](children[1]...)
     comprehension,  ///< children[0], then its loops and filters
-    loop,           ///< for name in children[0]
+    loop,           ///< for target in children[0]
     filter,         ///< if children[0]
   };
 
@@ -37,6 +43,7 @@ struct Expression {
   std::string name = {};
   std::vector<Operator> operators = {};
   std::vector<Expression> children = {};
+  LoopTarget target = {};
 };
 
 Expression parse_expression(std::string_view text);

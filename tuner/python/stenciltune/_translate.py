@@ -135,6 +135,14 @@ def _images_in(tree: ast.expr) -> list[str]:
     return [image.id for image in images if isinstance(image, ast.Name)]
 
 
+def _bound_to(names: list[str], target: ast.expr, item: ast.expr) -> list[ast.expr]:
+    """The parts of a loop's `item` that its `target` gives one of those names."""
+    if isinstance(target, ast.Name):
+        return [item] if target.id in names else []
+    pairs = zip(getattr(target, "elts", []), getattr(item, "elts", []), strict=False)
+    return [part for pair in pairs for part in _bound_to(names, *pair)]
+
+
 class _Resolver(ast.NodeTransformer):
     def __init__(self, name_for: Callable[[ast.Name], str], outside: dict[str, Any]) -> None:
         self._name_for, self._outside = name_for, outside
@@ -154,7 +162,7 @@ class _Resolver(ast.NodeTransformer):
         outer = len(self._loop_names)
         for loop in node.generators:
             loop.iter = self.visit(loop.iter)
-            self._loop_names.append(ast.unparse(loop.target))
+            self._loop_names += [n.id for n in ast.walk(loop.target) if isinstance(n, ast.Name)]
             loop.ifs = [self.visit(condition) for condition in loop.ifs]
         node.elt = self.visit(node.elt)
         del self._loop_names[outer:]
@@ -177,8 +185,8 @@ class _AtOwnCell(_Resolver):
 
     def visit_ListComp(self, node: ast.ListComp | ast.GeneratorExp) -> ast.AST:
         for loop in node.generators:
-            if ast.unparse(loop.target) in _images_in(node):
-                self._read_in_full += getattr(loop.iter, "elts", [])
+            for item in getattr(loop.iter, "elts", []):
+                self._read_in_full += _bound_to(_images_in(node), loop.target, item)
         return super().visit_ListComp(node)
 
     visit_GeneratorExp = visit_ListComp
