@@ -105,6 +105,20 @@ TEST(WideWindows, ReachTheStatedLimits) {
   }
 }
 
+TEST(WideWindows, OpenAVolumeWithTheWidestBall) {
+  const std::string ball =
+      "(i, j, k) for k in r for j in r for i in r if i * i + j * j + k * k <= 31 * 31";
+  const auto more = fmt::format(R"json("Constants": {{"r": "list(range(-31, 32))"}},
+      "Stages": [{{"Name": "low", "Expression": "min(src{})"}}],)json",
+                                ball);
+  const StencilProblem problem(filter_config("uint8", "uint8", "max(low" + ball + ")", more));
+  const auto job = problem.job({256, 256, 256});
+  const auto schedule = problem.schedule(problem.first_pick(assumed_gpu(), job), job);
+  EXPECT_EQ(schedule.size(), 2);
+  for (const auto& [group, policy] : schedule)
+    EXPECT_NE(method_of(*group, policy), WideMethod::plain);
+}
+
 TEST(WideWindows, TakeAnArgumentOf1025TapsForEachAxis) {
   const StencilProblem problem(
       filter_config("float", "float", "separable(src, wx, wy)",

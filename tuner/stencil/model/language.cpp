@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::int64_t max_exponent = 64;
 // Until a window is found whole, each of its cells takes work and nodes, as its weight may have.
-constexpr std::int64_t max_work_on_stencil = 4 * max_evaluation_work;
+constexpr std::int64_t max_work_on_stencil = 8 * max_evaluation_work;
 constexpr NodeId max_nodes_of_windows = 1'300'000;
 const Value zero = std::int64_t{0};
 
