@@ -135,4 +135,35 @@ add("mask_closing", "512x512x256", "uint8", "a", "min(window(grown, 3, 3, 3))",
     Stages={"grown": "max(window(a, 3, 3, 3))"})
 add("smooth_volume", "400x400x400", "float", "a", "separable(a, g, g, g)",
     Constants={"g": bell(2, 1)}, Border="reflect")
+add("kuwahara5", UHD, "uint8", "a",
+    "(min((9 * s2(i, j) - s1(i, j) ** 2) * 4096 + s1(i, j) for i in (-1, 1) for j in (-1, 1)) "
+    "& 4095) // 9",
+    Stages={"s1": "sum(window(a, 3, 3))", "s2": "sum(v * v for v in window(a, 3, 3))"})
+add("frangi", SQUARE, "float", "a",
+    "exp(-2 * (small / big) ** 2) * (1 - exp(-8 * (small ** 2 + big ** 2))) if big < 0 else 0.0",
+    Let={"xx": "a(-1, 0) - 2 * a(0, 0) + a(1, 0)", "yy": "a(0, -1) - 2 * a(0, 0) + a(0, 1)",
+         "xy": "0.25 * (a(1, 1) - a(-1, 1) - a(1, -1) + a(-1, -1))",
+         "root": "sqrt((xx - yy) ** 2 + 4 * xy * xy)",
+         "small": "0.5 * (xx + yy + root)", "big": "0.5 * (xx + yy - root)"}, Border="reflect")
+add("soften_rgba", "2560x1440", "uint8", "a",
+    "(separable(a, [1, 6, 15, 20, 15, 6, 1], [1, 6, 15, 20, 15, 6, 1]) + 2048) >> 12", Channels=4)
+add("local_peaks", "5472x3648", "float>uint8", "a",
+    "a(0, 0) > 0.9 and a(0, 0) == max(window(a, 5, 5))", Border="constant")
+add("grassfire", "2048x2048", "uint16", "d",
+    f"min([d(0, 0)] + [d(i, j) + 3 + abs(i * j) for i, j in {RING}])", Steps=48)
+add("burgers", "3072x3072", "double", "u v",
+    *(f"{q}(0, 0) - 0.1 * (u(0, 0) * ({q}(0, 0) - {q}(-1, 0)) + v(0, 0) * ({q}(0, 0) - {q}(0, -1)))"
+      f" + 0.05 * correlate({q}, {LAPLACE})" for q in "uv"), Border="wrap", Steps=24)
+add("drum", "1536x1536", "float", "u old",
+    f"1.999 * u(0, 0) - 0.999 * old(0, 0) + 0.25 * correlate(u, {LAPLACE})", "u(0, 0)",
+    Border="constant", Steps=96)
+add("upwind3d", "384x256x256", "float", "c u v w",
+    "c(0, 0, 0) - 0.1 * sum(s * (c(0, 0, 0) - c(-i, -j, -k) if s > 0 else c(i, j, k) - c(0, 0, 0)) "
+    "for s, i, j, k in [(u(0, 0, 0), 1, 0, 0), (v(0, 0, 0), 0, 1, 0), (w(0, 0, 0), 0, 0, 1)])",
+    Border="wrap", Steps=12)
+add("divergence", "448x448x192", "float", "u v w",
+    "u(1, 0, 0) - u(0, 0, 0) + v(0, 1, 0) - v(0, 0, 0) + w(0, 0, 1) - w(0, 0, 0)",
+    Border="constant")
+add("mri_median", "320x320x224", "uint16", "a",
+    f"median([a(0, 0, 0)] + [a(s * i, s * j, s * k) for i, j, k in {AXES} for s in (-1, 1)])")
 # fmt: on
