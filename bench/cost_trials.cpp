@@ -1,15 +1,16 @@
 // The trials that the cost model is fitted to. Both forms read a line of JSON for each stencil.
 //
 //   bench_cost_trials measure SECONDS REACH < configs > trials
-//   bench_cost_trials describe NETWORK < trials
+//   bench_cost_trials describe [NETWORK] < trials
 //
 // The first times kernels on the GPU. Their places in the model's order are drawn up to the count
 // of candidates to the power of REACH. The second adds their features, for bench/cost_model/fit.py,
-// which gives the network for registers as JSON.
+// which gives the network for registers as JSON once it has fitted that.
 #include <deque>
 #include <iostream>
 #include <list>
 #include <nlohmann/json.hpp>
+#include <set>
 #include <thread>
 
 #include "stencil/images.hpp"
@@ -28,7 +29,7 @@ namespace {
 
 constexpr std::size_t kernels_a_stencil = 7;
 constexpr double most_compile_seconds = 2.5;
-constexpr std::size_t launches_a_size = 4;
+constexpr std::size_t launches_a_size = 5;
 
 /// Without the parameters that have their defaults.
 Json json_of(const Policy& policy) {
@@ -135,7 +136,7 @@ class Sample {
     const auto all = group->term ? with_each_wide_strip(policy)
                                  : with_each_launch(*group, policy, assumed_gpu(), job);
     std::multimap<double, Policy> ranked;
-    for (const auto& launch : all) {
+    for (const auto& launch : std::set(all.begin(), all.end())) {
       const double noise = std::lognormal_distribution(0.0, 0.12)(random_);
       ranked.emplace(noise * estimated_time({group, launch}, assumed_gpu(), job), launch);
     }
@@ -207,10 +208,11 @@ void measure(double seconds, double reach) {
 }
 
 Json described(const Guess& guess, const Json& measured) {
-  return {{"rough", guess.rough}, {"features", guess.features}, {"measured", measured}};
+  return {{"parts", guess.parts}, {"features", guess.features}, {"measured", measured}};
 }
 
-Json described(const StencilProblem& problem, const Json& kernel, const CostNetwork& registers) {
+Json described(const StencilProblem& problem, const Json& kernel,
+               const std::optional<CostNetwork>& registers) {
   const auto& pipeline = problem.pipeline();
   auto policy = to_policy(configuration_from_json(kernel.at("policy")));
   const int form = pipeline.form_of(policy);
@@ -236,8 +238,8 @@ Json described(const StencilProblem& problem, const Json& kernel, const CostNetw
     return {{"wide_time",
              times([&](const Job& job) { return wide_time_guess(group, policy, gpu, job); })}};
   const KernelFeatures features(group, policy);
-  const double likely_registers =
-      std::min<double>(registers.corrected(features.registers()), most_registers(policy));
+  const double likely_registers = std::min<double>(
+      registers ? registers->corrected(features.registers()) : HUGE_VAL, most_registers(policy));
   return {{"registers", Json::array({described(features.registers(), kernel.at("registers"))})},
           {"compile_seconds",
            Json::array({described(features.compile_seconds(), kernel.at("compile_seconds"))})},
@@ -246,7 +248,7 @@ Json described(const StencilProblem& problem, const Json& kernel, const CostNetw
            })}};
 }
 
-void describe(const CostNetwork& registers) {
+void describe(const std::optional<CostNetwork>& registers) {
   for (std::string line; std::getline(std::cin, line);) {
     const auto trials = Json::parse(line);
     const StencilProblem problem(parse_config(trials.at("config").dump(), "a stencil"));
@@ -267,8 +269,10 @@ int main(int count, char** words) try {
     measure(std::stod(given[1]), std::stod(given[2]));
   } else if (given.size() == 2 && given[0] == "describe") {
     describe(CostNetwork(Json::parse(given[1])));
+  } else if (given.size() == 1 && given[0] == "describe") {
+    describe(std::nullopt);
   } else {
-    refuse("usage: bench_cost_trials measure SECONDS REACH | describe NETWORK");
+    refuse("usage: bench_cost_trials measure SECONDS REACH | describe [NETWORK]");
   }
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

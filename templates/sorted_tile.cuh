@@ -71,7 +71,7 @@ struct SortedTile {
     for (int place = thread; place < cells; place += threads) {
       const uint32 marked = get_shared<2>(spot_at(place)), spot = marked & ~nan_mark;
       set_shared<2>(place_of((spot >> column_bits) * pitch + column_of(spot)),
-             marked == spot ? place : nan_mark);
+                    marked == spot ? place : nan_mark);
     }
     __syncthreads();
   }

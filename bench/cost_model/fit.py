@@ -1,6 +1,6 @@
-"""Fits db/cost_model.json to the trials in this folder. It needs NumPy and a build, no GPU.
+"""Fits db/cost_model.json to the trials in this folder. It needs JAX, Optax and a build, no GPU.
 
-Each of the model's networks learns the logarithm of a measurement over a formula's guess.
+Each of the model's networks learns the factors that correct the formulas' guesses.
 """
 
 import argparse
@@ -9,14 +9,19 @@ import json
 import subprocess
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+import jax
+import jax.numpy as jnp
 import numpy as np
+import optax
 from numpy.typing import NDArray
 
 ROOT = Path(__file__).parents[2]
 MODEL = ROOT / "db" / "cost_model.json"
+UNITS = {"registers": 64, "compile_seconds": 32, "time": 96, "wide_time": 64}
 Array = NDArray[Any]
 Network = dict[str, Any]
 
@@ -24,7 +29,7 @@ Network = dict[str, Any]
 @dataclass
 class Trials:
     features: Array
-    errors: Array  # The logarithm of measured over rough.
+    parts: Array
     measured: Array
     stencils: Array
     jobs: Array  # Trials with the same number do the same work.
@@ -37,15 +42,23 @@ class Trials:
         np.minimum.at(best, self.jobs, self.measured)
         return np.asarray(self.measured / best[self.jobs])
 
+    def batches(self, shape: tuple[int, int, int]) -> Array:
+        """Random trials' places. Those along the last axis are of one job."""
+        dice, order = np.random.default_rng(0), np.argsort(self.jobs, kind="stable")
+        counts = np.bincount(self.jobs)
+        jobs = dice.choice(self.jobs, (*shape[:2], 1))
+        firsts = (np.cumsum(counts) - counts)[jobs]
+        return np.asarray(order[firsts + dice.integers(counts[jobs], size=shape)])
+
 
 def described(program: Path, model: dict[str, Network], quantity: str) -> Trials:
     files = sorted(Path(__file__).parent.glob("*.jsonl.gz"))
     recorded = b"".join(gzip.decompress(file.read_bytes()) for file in files)
-    command = [str(program), "describe", json.dumps(model["registers"])]
+    command = [str(program), "describe", *([json.dumps(model["registers"])] if model else [])]
     lines = subprocess.check_output(command, input=recorded).splitlines()
     jobs: dict[Any, int] = defaultdict(lambda: len(jobs))
     rows = [
-        (t["features"], np.log(t["measured"] / t["rough"]), t["measured"], i, jobs[i, t.get("job")])
+        (t["features"], t["parts"], t["measured"], i, jobs[i, t.get("job")])
         for i, line in enumerate(lines)
         for kernel in json.loads(line)
         for t in kernel.get(quantity, [])
@@ -54,71 +67,56 @@ def described(program: Path, model: dict[str, Network], quantity: str) -> Trials
     return Trials(*(np.array(column) for column in zip(*rows, strict=True)))
 
 
-def train(trials: Trials, inputs: Array, ranks: bool, seed: int) -> list[Array]:
-    """Adam on all trials at once. To rank, an error that a job's trials share counts for less."""
-    units, rounds, decay = 32 if ranks else 16, 600, 20 / len(inputs)
-    dice = np.random.default_rng(seed)
-    counts = trials.over_best() ** -0.7 if ranks else np.ones(len(inputs))
-    counts /= counts.sum()
-    in_job = np.bincount(trials.jobs, counts)[trials.jobs]
-    weights = [dice.normal(0, 0.1, (inputs.shape[1], units)), np.zeros(units), np.zeros(1)]
-    means, squares = ([np.zeros_like(w) for w in weights] for _ in range(2))
-
-    def without_shared(values: Array, weighted: Array) -> Array:
-        shared = np.bincount(trials.jobs, weighted)[trials.jobs] / in_job
-        return np.asarray(values - (0.7 if ranks else 0) * shared)
-
-    for turn in range(rounds):
-        sums = inputs @ weights[0].astype(np.float32)
-        scale = 1 / (1 + np.abs(sums))
-        hidden = sums * scale
-        misses = hidden @ weights[1].astype(np.float32) + weights[2] - trials.errors
-        pulls = np.clip(without_shared(misses, counts * misses) / 0.25, -1, 1)  # Huber's loss.
-        pulls = (counts * without_shared(pulls, counts * pulls)).astype(np.float32)
-        slopes = [
-            inputs.T @ (scale * scale * pulls[:, None]) * weights[1] + decay * weights[0],
-            hidden.T @ pulls + decay * weights[1],
-            pulls.sum(keepdims=True),
-        ]
-        for weight, slope, mean, square in zip(weights, slopes, means, squares, strict=True):
-            mean += 0.1 * (slope - mean)
-            square += 0.02 * (slope**2 - square)
-            weight -= 0.02 * (1 - turn / rounds) * mean / (np.sqrt(square) + 1e-9)
-    return weights
+def misses(network: Network, features: Any, parts: Any, measured: Any) -> Any:
+    """The logarithms of what `CostNetwork::corrected` gives over what was measured."""
+    hidden, output = jnp.asarray(network["hidden"]), jnp.asarray(network["output"])
+    logarithms = jax.nn.silu(features @ hidden[:-1] + hidden[-1]) @ output[:-1] + output[-1]
+    return jnp.log(jnp.linalg.norm(parts * jnp.exp(logarithms.clip(-2, 2)), axis=-1) / measured)
 
 
-def fit(trials: Trials, ranks: bool) -> Network:
-    """The mean of a few small networks, which is one wider network."""
+def fit(trials: Trials, quantity: str) -> Network:
+    """Times only rank: fast trials count for more, and an error that a job's share for less."""
+    rounds, ranks = 9000, quantity.endswith("time")
     centre, spread = trials.features.mean(axis=0), np.maximum(trials.features.std(axis=0), 0.3)
-    inputs = np.column_stack([(trials.features - centre) / spread, np.ones(len(trials.errors))])
-    parts = [train(trials, inputs.astype(np.float32), ranks, seed) for seed in range(2 + 2 * ranks)]
-    hidden = np.hstack([part[0] for part in parts])
-    hidden[:-1] /= spread[:, None]
-    hidden[:-1] = hidden[:-1].round(4)
-    hidden[-1] -= centre @ hidden[:-1]
-    return {
-        "hidden": hidden.round(4).tolist(),
-        "output": (np.concatenate([part[1] for part in parts]) / len(parts)).round(4).tolist(),
-        "bias": round(float(np.mean([part[2] for part in parts])), 4),
+    columns = [(trials.features - centre) / spread, trials.parts, trials.measured]
+    columns = list(map(jnp.asarray, [*columns, trials.over_best() ** (-0.7 * ranks)]))
+    optimiser = optax.adamw(optax.linear_schedule(0.01, 0, rounds), b2=0.98, weight_decay=0.6)
+
+    def loss(network: Network, batch: Any) -> Any:
+        *given, counts = (column[batch] for column in columns)
+        errors = misses(network, *given)
+        errors -= 0.7 * ranks * jnp.average(errors, axis=1, weights=counts, keepdims=True)
+        return (counts * optax.huber_loss(errors, delta=0.1)).mean()
+
+    def learn(state: Any, batch: Any) -> tuple[Any, None]:
+        network, moments = state
+        changes, moments = optimiser.update(jax.grad(loss)(network, batch), moments, network)
+        return (optax.apply_updates(network, changes), moments), None
+
+    dice = np.random.default_rng(0)
+    widths = pairwise([len(centre), UNITS[quantity], trials.parts.shape[1]])
+    network = {
+        name: jnp.asarray(dice.normal(0, 0.05, (inputs + 1, outputs)))
+        for name, (inputs, outputs) in zip(("hidden", "output"), widths, strict=True)
     }
-
-
-def corrections(network: Network, trials: Trials) -> Array:
-    hidden = np.array(network["hidden"])
-    sums = trials.features @ hidden[:-1] + hidden[-1]
-    return np.asarray(sums / (1 + np.abs(sums)) @ network["output"] + network["bias"])
+    batches = trials.batches((rounds, 96, 16))
+    (network, _), _ = jax.lax.scan(learn, (network, optimiser.init(network)), batches)
+    hidden, output = (np.array(layer, float) for layer in network.values())
+    hidden[:-1] = (hidden[:-1] / spread[:, None]).round(4)
+    hidden[-1] -= centre @ hidden[:-1]
+    return {"hidden": hidden.round(4).tolist(), "output": output.round(4).tolist()}
 
 
 def judge(quantity: str, trials: Trials) -> None:
     """On each quarter of the stencils, with a network that is fitted to the others."""
-    misses = -trials.errors
+    errors = np.zeros(len(trials.measured))
     for quarter in range(4):
         is_held = trials.stencils % 4 == quarter
-        network = fit(trials.where(~is_held), quantity.endswith("time"))
-        misses[is_held] += corrections(network, trials.where(is_held))
-    print(f"{quantity}: {len(misses)} trials, median error {np.median(np.abs(misses)):.1%}")
+        network, held = fit(trials.where(~is_held), quantity), trials.where(is_held)
+        errors[is_held] = misses(network, held.features, held.parts, held.measured)
+    print(f"{quantity}: {len(errors)} trials, median error {np.median(np.abs(errors)):.1%}")
     if quantity.endswith("time"):
-        order = np.lexsort((np.log(trials.measured) + misses, trials.jobs))
+        order = np.lexsort((np.log(trials.measured) + errors, trials.jobs))
         _, firsts, sizes = np.unique(trials.jobs[order], return_index=True, return_counts=True)
         losses = trials.over_best()[order[firsts[sizes >= 6]]]
         print(
@@ -132,14 +130,12 @@ def main() -> None:
     parser.add_argument("--program", type=Path, default=ROOT / "build" / "bench_cost_trials")
     parser.add_argument("--judge", action="store_true", help="also cross-validate each network")
     options = parser.parse_args()
-    unfitted = {"hidden": [], "output": [], "bias": 0}
-    quantities = ["registers", "compile_seconds", "time", "wide_time"]
-    model: dict[str, Network] = dict.fromkeys(quantities, unfitted)
-    for quantity in model:  # The time's features depend on the network for registers.
+    model: dict[str, Network] = {}
+    for quantity in UNITS:  # The time's features depend on the network for registers.
         trials = described(options.program, model, quantity)
         if options.judge:
             judge(quantity, trials)
-        model[quantity] = fit(trials, quantity.endswith("time"))
+        model[quantity] = fit(trials, quantity)
     text = json.dumps(model, separators=(",", ":")).replace("],", "],\n")
     MODEL.write_text(text + "\n", encoding="utf-8")
 

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "cuda/nvrtc.hpp"
 #include "stencil/schedule/cost_network.hpp"
 #include "stencil/stencil_problem.hpp"
 #include "support/support.hpp"
@@ -10,15 +11,16 @@
 namespace stenciltune::core {
 namespace {
 
-TEST(CostNetwork, ScalesAGuessByTheExponentialOfItsOutput) {
-  const CostNetwork network(
-      Json::parse(R"({"hidden": [[1, 0], [0, -1], [1, 0]], "output": [0.4, 1], "bias": 0.1})"));
-  // The units' sums are 3 and -1.
-  EXPECT_NEAR(network.corrected({10, {2, 1}}), 10 * std::exp(0.1 + 0.4 * 0.75 - 0.5), 1e-5);
-  EXPECT_THAT(error_of([&] {
-                network.corrected({10, {2}});
-              }),
-              testing::HasSubstr("fitted to other features"));
+TEST(CostNetwork, ScalesEachPartOfAGuessByABoundedFactor) {
+  const CostNetwork network(Json::parse(
+      R"({"hidden": [[1, 0], [0, -1], [1, 0]], "output": [[0.4, 5], [1, 0], [0.1, 0]]})"));
+  const auto unit = [](double sum) { return sum / (1 + std::exp(-sum)); };
+  EXPECT_NEAR(network.corrected({{10, 3}, {2, 1}}),
+              std::hypot(10 * std::exp(0.4 * unit(3) + unit(-1) + 0.1), 3 * std::exp(2)), 1e-4);
+  for (const auto& other : {Guess{{10, 3}, {2}}, Guess{{10}, {2, 1}}}) {
+    EXPECT_THAT(error_of([&] { network.corrected(other); }),
+                testing::HasSubstr("fitted to other features"));
+  }
 }
 
 double estimate_for(const std::string& expression, const Size& size) {
@@ -46,6 +48,16 @@ TEST(CostModel, ExpectsALargerTileToTakeLongerToCompile) {
   const KernelCost large(group, {.tile_size_x = 4, .tile_size_y = 4, .share_partials = 1});
   EXPECT_GT(large.compile_seconds(), 1.3 * small.compile_seconds());
   EXPECT_GT(large.registers(), small.registers());
+}
+
+TEST(CostModel, PicksNoTileThatSpillsALargeWindow) {
+  const StencilProblem problem(filter_config(
+      "double", "double",
+      "correlate(src, [[(1 + (i * 7 + j * 3) % 11) / 64 for i in range(25)] for j in range(25)])",
+      R"("Border": "interior",)"));
+  const auto job = problem.job({2560, 2560});
+  for (const auto& source : problem.program(problem.first_pick(assumed_gpu(), job), job).sources)
+    EXPECT_LT(compile(source, 90).resources.spill_bytes, 1000);
 }
 
 TEST(CostModel, KeepsAWindowWholeRatherThanWriteItOutInAPlainKernel) {

@@ -8,10 +8,6 @@
 
 namespace stenciltune::core {
 
-bool fits_32(const Node& node) {
-  return node.range.within(lowest(ElementType::int32), highest(ElementType::int32));
-}
-
 std::string integer_literal(std::int64_t value) {
   if (value == std::numeric_limits<std::int64_t>::min()) return "(-9223372036854775807LL - 1)";
   if (value == lowest(ElementType::int32)) return "(-2147483647 - 1)";

@@ -7,7 +7,6 @@
 
 namespace stenciltune::core {
 
-bool fits_32(const Node& node);
 std::string integer_literal(std::int64_t value);
 std::string real_literal(double value, ElementType type);
 /// Such as "Type::uint8".

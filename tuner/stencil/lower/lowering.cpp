@@ -65,6 +65,14 @@ Windows windows_for(const Stencil& stencil, const Graph& graph) {
   return windows;
 }
 
+bool works_in_64_bits(const Stencil& stencil, const Graph& graph, const Node& node) {
+  const auto is_long = [&](const Node& value) {
+    return value.is_real ? stencil.compute_type == ElementType::float64 : !fits_32(value);
+  };
+  return is_long(node) ||
+         std::ranges::any_of(node.operands, [&](NodeId id) { return is_long(graph[id]); });
+}
+
 }  // namespace
 
 Lowered lower(const Stencil& stencil, bool share_partials) {
@@ -89,7 +97,11 @@ Lowered lower(const Stencil& stencil, bool share_partials) {
       lowered.warm_up_operations += delays[id].most - delays[id].least;
       const bool is_sum_or_product =
           node.op == Op::fma || (node.op >= Op::add && node.op <= Op::multiply);
-      if (node.is_real && is_sum_or_product) ++lowered.real_operations;
+      if (node.is_real && is_sum_or_product) {
+        ++lowered.real_operations;
+      } else if (works_in_64_bits(stencil, graph, node)) {
+        ++lowered.long_operations;
+      }
       if (node.op == Op::divide || node.op == Op::sqrt || node.op == Op::exp ||
           node.op == Op::log || (node.op >= Op::sin && node.op <= Op::atan2))
         ++lowered.slow_operations;

@@ -28,6 +28,7 @@ struct Lowered {
   bool is_retimed = false;
   int packed_operations = 0;  ///< Those that can serve two cells at once.
   int slow_operations = 0;    ///< Those that take many instructions.
+  int long_operations = 0;    ///< Those on values of 64 bits, but for `real_operations`.
 };
 
 /// With `share_partials`, work that neighbouring cells along the walk have in common is done once.

@@ -54,8 +54,7 @@ std::optional<RowSplit> split_by_rows(const Stencil& stencil) {
   // keeps only the last such value on each path.
   const auto columns = graph.rewritten([&](Graph& result, Node node, NodeId id) {
     const auto& form = forms[id];
-    const bool fits =
-        node.is_real || node.range.within(lowest(ElementType::int32), highest(ElementType::int32));
+    const bool fits = node.is_real || fits_32(node);
     if (!form.row || !fits || (node.op != Op::read && rows_with_form[*form.node].size() < 2))
       return result.insert(std::move(node));
     return result.insert({.op = Op::read,

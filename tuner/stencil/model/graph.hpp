@@ -155,6 +155,10 @@ class Graph {
   std::map<Key, NodeId> ids_;
 };
 
+inline bool fits_32(const Node& node) {
+  return node.range.within(lowest(ElementType::int32), highest(ElementType::int32));
+}
+
 inline bool is_comparison(Op op) { return op >= Op::less && op <= Op::not_equal; }
 
 inline bool is_look_up(Op op) { return op >= Op::table_item && op <= Op::gather; }

@@ -93,14 +93,17 @@ std::vector<Family> families_of(const Group& group, bool spreads_rows, const Job
                                        {{0, 0}, {usual_prefetch(group), 0}, {0, 1}, {0, 2}});
   const auto fused = streams.with_offered(&P::fused_steps, is_one_level ? 2 : 1, job.steps);
   std::vector families{
-      is_3d ? fused.with_offered(&P::block_size_y, 4).with_offered(&P::unrolled_tiles) : fused};
+      is_3d ? fused.with_offered(&P::block_size_y, 4)
+                  .with_pairs(&P::tile_size_z, &P::unrolled_tiles, {{1, 1}, {1, 2}, {2, 1}})
+            : fused};
   if (!is_one_level) return families;
 
   const auto tiles = rows.with_offered(&P::tile_size_y).with_offered(&P::tile_size_z);
   families.push_back(tiles);
-  families.push_back(tiles.with(&P::use_shmem, {1})
-                         .with_offered(&P::two_stages)
-                         .with_pairs(&P::block_size_x, &P::block_size_y, {{32, 4}, {16, 8}}));
+  families.push_back(
+      tiles.with(&P::use_shmem, {1})
+          .with_offered(&P::two_stages)
+          .with_pairs(&P::block_size_x, &P::block_size_y, {{32, 4}, {16, 8}, {32, 8}, {16, 16}}));
   families.push_back(streams.with_offered(&P::tile_size_z, 1, 2)
                          .with_pairs(&P::late_halos, &P::use_shuffle,
                                      suits_late_halos(group)
@@ -130,7 +133,8 @@ std::vector<Policy> candidates_for(const Group& group, bool spreads_rows, const 
                          &Policy::use_shmem, &Policy::spread_rows},
               keeps) &&
           policy.fused_steps <= job.steps && shares_where_it_must(group, policy) &&
-          is_modest(group, policy) && obstacle_to(group, policy, gpu).empty())
+          is_modest(group, policy) && !may_spill_its_windows(group, policy) &&
+          obstacle_to(group, policy, gpu).empty())
         policies.push_back(policy);
     }
   }

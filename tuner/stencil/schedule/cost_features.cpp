@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "stencil/schedule/rules_of_thumb.hpp"
 
@@ -59,7 +60,7 @@ double instructions_a_cell(const Group& group, const Policy& policy) {
   const double saved = 0.5 * policy.pack_lanes * form.packed_operations;
   return (is_double(group) ? 2 : 1) *
              (form.real_operations + instructions_of_slow_operation * form.slow_operations) +
-         (is_double(group) ? 4 : 1.2) * (form.operations - form.real_operations - saved) +
+         1.2 * (form.operations - form.real_operations - saved) + 2.8 * form.long_operations +
          policy.pack_lanes * (form.operations - form.packed_operations);
 }
 
@@ -99,6 +100,32 @@ int resident_blocks(int warps, double registers, std::int64_t shared_bytes, cons
                     32);
 }
 
+Guess time_of_pass(const Occupation& pass, std::vector<float> features) {
+  // Of an H100. An instruction is a whole warp's.
+  constexpr double bytes_a_microsecond = 22'700;
+  constexpr double instructions_a_microsecond = 5600;
+  constexpr double instructions_a_microsecond_alone = 1000;
+  constexpr double microseconds_a_wait = 0.6;
+  constexpr double launch_microseconds = 2;
+
+  const double waves = pass.blocks / pass.resident;
+  const double issuing =
+      std::ceil(pass.blocks) * pass.warps * pass.instructions / instructions_a_microsecond;
+  const double waiting =
+      std::max(1.0, waves) *
+      (pass.waits * microseconds_a_wait + pass.instructions / instructions_a_microsecond_alone);
+  Guess guess{{issuing, waiting, pass.bytes / bytes_a_microsecond, launch_microseconds},
+              std::move(features)};
+  const double total = std::reduce(guess.parts.begin(), guess.parts.end());
+  for (const double part : guess.parts) guess.features.push_back(log_of(0.01 + part / total));
+  guess.features.insert(
+      guess.features.end(),
+      {log_of(pass.warps), log_of(pass.resident),
+       log_of(pass.warps * std::min<double>(pass.resident, std::ceil(pass.blocks))),
+       log_of(std::clamp(waves, 0.05, 32.0)), log_of(std::ceil(waves) / std::max(waves, 1.0))});
+  return guess;
+}
+
 KernelFeatures::KernelFeatures(const Group& group, const Policy& policy)
     : group_(group),
       tiling_(tiling_of(group, policy)),
@@ -129,7 +156,7 @@ KernelFeatures::KernelFeatures(const Group& group, const Policy& policy)
     return static_cast<float>(count) / static_cast<float>(form.operations + 1);
   };
   features_ = {flag(stencil.dimensions == 3),
-               flag(is_double(group)),
+               flag(is_double(group) && form.real_operations + form.slow_operations > 0),
                flag(words.needs_borders),
                flag(words.has_constant),
                flag(words.has_wrap),
@@ -138,9 +165,11 @@ KernelFeatures::KernelFeatures(const Group& group, const Policy& policy)
                log_of(images),
                log_of(group.level_count()),
                log_of(1 + warm_up),
+               log_of(group.footprint.span(0)),
                log_of(1 + form.operations),
                log_of(1 + form.slow_operations),
                of_operations(form.real_operations),
+               of_operations(form.long_operations),
                of_operations(policy.pack_lanes * form.packed_operations),
                flag(streams),
                flag(group.fuses(policy)),
@@ -162,6 +191,8 @@ KernelFeatures::KernelFeatures(const Group& group, const Policy& policy)
                log_of(policy.load_bytes),
                log_of(policy.store_bytes),
                log_of(narrowest_element(stencil.inputs)),
+               log_of(narrowest_element(stencil.outputs)),
+               log_of(stencil.channels),
                log_of(1 + words.loads / std::max(1, tiling_.across)),
                log_of(1 + slices * (words.loaded + words.halos)),
                log_of(8 + policy.fused_steps * (words.history + cells * form.carried_words)),
@@ -178,14 +209,14 @@ KernelFeatures::KernelFeatures(const Group& group, const Policy& policy)
 }
 
 Guess KernelFeatures::registers() const {
-  return {std::min<double>(most_registers_,
-                           static_cast<double>(demand_.registers + overhead_registers)),
+  return {{std::min<double>(most_registers_,
+                            static_cast<double>(demand_.registers + overhead_registers))},
           features_};
 }
 
 Guess KernelFeatures::compile_seconds() const {
   const double bulk = (instructions_ + static_cast<double>(demand_.unrolled_operations)) / 6000;
-  return {0.3 + bulk + bulk * bulk / 4, features_};
+  return {{0.3 + bulk + bulk * bulk / 4}, features_};
 }
 
 Guess KernelFeatures::time(const Policy& launch, double registers, const Gpu& gpu,
@@ -200,30 +231,22 @@ Guess KernelFeatures::time(const Policy& launch, double registers, const Gpu& gp
   const double overlap = blocks * gpu.multiprocessors * launch.threads() * tiling.run *
                          tiling.across * walk / columns_of(group_.stencil, job.size);
 
-  // Few warps on a multiprocessor hide little waiting, and few waves leave much of the last idle.
   const int warps = divide_up(launch.threads(), warp_size);
   const int resident = resident_blocks(warps, registers, shared_bytes_of(group_, launch), gpu);
   const double active = warps * std::min<double>(resident, std::ceil(blocks));
-  const double waves = blocks / resident;
-  const double computing = (std::ceil(blocks) * warps * (1 + 4 / active) + 0.3 * active) * tiles *
-                           instructions_ / instructions_a_microsecond;
   const double bytes = bytes_moved(group_, launch, job) / gpu.multiprocessors;
   // L2 saves about half of the reads that blocks repeat.
-  const double moving =
-      bytes / bytes_a_microsecond * (0.75 + 0.25 * overlap * (walk + warm_up) / walk);
-  const double a_pass =
-      launch_microseconds + std::cbrt(std::pow(computing, 3) + std::pow(moving, 3));
+  const double repeats = 0.75 + 0.25 * overlap * (walk + warm_up) / walk;
 
-  Guess guess{a_pass * divide_up(job.steps, launch.fused_steps) / job.steps, features_};
+  auto guess = time_of_pass(
+      {blocks, resident, warps, tiles * instructions_, tiles, bytes * repeats}, features_);
+  for (auto& part : guess.parts) part *= 1.0 * divide_up(job.steps, launch.fused_steps) / job.steps;
   guess.features.insert(
       guess.features.end(),
-      {log_of(registers), log_of(active), log_of(warps), log_of(resident),
-       log_of(launch.block_size_x), log_of(walk), log_of(1 + 1.0 * warm_up / walk),
-       log_of(std::min(overlap, 8.0)), log_of(std::clamp(waves, 0.05, 32.0)),
-       log_of(std::ceil(waves) / std::max(waves, 1.0)), static_cast<float>(1 / in_a_row),
-       static_cast<float>(1 / across), static_cast<float>(1 / along), log_of(tiles), log_of(a_pass),
-       static_cast<float>(computing / (computing + moving)),
-       static_cast<float>(launch_microseconds / a_pass),
+      {log_of(registers), log_of(launch.block_size_x), log_of(walk),
+       log_of(1 + 1.0 * warm_up / walk), log_of(std::min(overlap, 8.0)),
+       static_cast<float>(1 / in_a_row), static_cast<float>(1 / across),
+       static_cast<float>(1 / along), log_of(tiles),
        log_of(
            std::clamp(bytes / static_cast<double>(gpu.l2_bytes) * gpu.multiprocessors, 0.01, 16.0)),
        // The bytes that can be in flight at once.

@@ -8,10 +8,6 @@
 
 namespace stenciltune::core {
 
-// Of one multiprocessor of an H100. An instruction is a whole warp's.
-inline constexpr double bytes_a_microsecond = 22'700;
-inline constexpr double instructions_a_microsecond = 5600;
-inline constexpr double launch_microseconds = 2;
 inline constexpr int instructions_of_slow_operation = 14;
 
 /// The blocks that a multiprocessor has room for.
@@ -21,11 +17,25 @@ int resident_blocks(int warps, double registers, std::int64_t shared_bytes, cons
 inline float log_of(double value) { return std::log(static_cast<float>(value)); }
 inline float flag(bool is_set) { return is_set ? 1 : 0; }
 
-/// What a simple formula gives for a quantity, and the features that a network corrects it by.
+/// What simple formulas give for a quantity, and the features that a network corrects them by.
 struct Guess {
-  double rough;
+  /// They overlap, as arithmetic and traffic do. The whole is the root of the sum of their squares.
+  std::vector<double> parts;
   std::vector<float> features;
 };
+
+/// What one launch asks of one multiprocessor.
+struct Occupation {
+  double blocks;
+  int resident;         ///< Of those blocks, at once.
+  int warps;            ///< A block.
+  double instructions;  ///< A warp's, as are its `waits` for memory.
+  double waits;
+  double bytes;
+};
+
+/// In microseconds: issuing instructions, the warps' own latency, traffic, and the launch.
+Guess time_of_pass(const Occupation& pass, std::vector<float> features);
 
 /// What the cost model knows of one kernel. After a change here, run `bench/cost_model/fit.py`.
 class KernelFeatures {

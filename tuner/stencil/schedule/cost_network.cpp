@@ -7,23 +7,41 @@
 #include "base/error.hpp"
 
 namespace stenciltune::core {
+namespace {
 
-CostNetwork::CostNetwork(const Json& weights)
-    : output_(weights.at("output").get<std::vector<float>>()), bias_(weights.at("bias")) {
-  for (const auto& row : weights.at("hidden"))
-    hidden_.insert(hidden_.end(), row.begin(), row.end());
+std::vector<float> flattened(const Json& rows) {
+  std::vector<float> weights;
+  for (const auto& row : rows) weights.insert(weights.end(), row.begin(), row.end());
+  return weights;
 }
 
+Eigen::ArrayXf through_layer(const std::vector<float>& layer,
+                             const Eigen::Ref<const Eigen::VectorXf>& inputs) {
+  const auto count = inputs.size();
+  const Eigen::Map<const Eigen::MatrixXf> weights(layer.data(), std::ssize(layer) / (count + 1),
+                                                  count + 1);
+  return weights.leftCols(count) * inputs + weights.col(count);
+}
+
+}  // namespace
+
+CostNetwork::CostNetwork(const Json& weights)
+    : features_(weights.at("hidden").size() - 1),
+      parts_(weights.at("output").front().size()),
+      hidden_(flattened(weights.at("hidden"))),
+      output_(flattened(weights.at("output"))) {}
+
 double CostNetwork::corrected(const Guess& guess) const {
-  const auto units = std::ssize(output_);
-  const auto features = std::ssize(guess.features);
-  if (std::ssize(hidden_) != units * (features + 1))
+  constexpr float most_logarithm = 2;
+  if (guess.features.size() != features_ || guess.parts.size() != parts_)
     fail(ErrorKind::failed, "the cost model was fitted to other features");
-  const Eigen::Map<const Eigen::MatrixXf> hidden(hidden_.data(), units, features + 1);
-  const Eigen::Map<const Eigen::VectorXf> input(guess.features.data(), features);
-  const Eigen::Map<const Eigen::ArrayXf> output(output_.data(), units);
-  const Eigen::ArrayXf sums = hidden.leftCols(features) * input + hidden.col(features);
-  return guess.rough * std::exp(bias_ + (output * sums / (1 + sums.abs())).sum());
+  const auto sums = through_layer(
+      hidden_, Eigen::VectorXf::Map(guess.features.data(), std::ssize(guess.features)));
+  const auto logarithms = through_layer(output_, (sums * sums.logistic()).matrix());
+  const auto parts = Eigen::ArrayXd::Map(guess.parts.data(), std::ssize(guess.parts));
+  return (parts * logarithms.max(-most_logarithm).min(most_logarithm).cast<double>().exp())
+      .matrix()
+      .norm();
 }
 
 }  // namespace stenciltune::core

@@ -7,8 +7,9 @@
 
 namespace stenciltune::core {
 
-/// One hidden layer of bounded units, so that it cannot stray far from a formula where it has seen
-/// no trials. `bench/cost_model/fit.py` makes its weights.
+/// One hidden layer, which gives a factor for each part of a guess. Those are bounded, so that it
+/// cannot stray far from the formulas where it has seen no trials. `bench/cost_model/fit.py` makes
+/// its weights.
 class CostNetwork {
  public:
   explicit CostNetwork(const Json& weights);
@@ -16,9 +17,11 @@ class CostNetwork {
   double corrected(const Guess& guess) const;
 
  private:
-  std::vector<float> hidden_;  ///< By feature, then by unit. The units' biases are last.
+  std::size_t features_;
+  std::size_t parts_;
+  // Each by input, then by output. The biases are the last input.
+  std::vector<float> hidden_;
   std::vector<float> output_;
-  double bias_;
 };
 
 }  // namespace stenciltune::core

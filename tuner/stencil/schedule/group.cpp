@@ -31,6 +31,7 @@ void add_costs(Lowered& sum, const Lowered& level) {
   sum.carried_words += level.carried_words;
   sum.packed_operations += level.packed_operations;
   sum.slow_operations += level.slow_operations;
+  sum.long_operations += level.long_operations;
   sum.windows.warm_up = std::max(sum.windows.warm_up, level.windows.warm_up);
 }
 

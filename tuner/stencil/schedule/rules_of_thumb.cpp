@@ -6,6 +6,14 @@
 #include "stencil/schedule/fitting.hpp"
 
 namespace stenciltune::core {
+namespace {
+
+bool is_one_shared_cell(const Policy& policy) {
+  return policy.use_shmem != 0 && policy.share_partials == 0 &&
+         policy.tile_size_x * policy.tile_size_y * policy.tile_size_z == 1;
+}
+
+}  // namespace
 
 int usual_prefetch(const Group& group) { return group.stencil.dimensions == 3 ? 2 : 8; }
 
@@ -81,10 +89,15 @@ bool is_modest(const Group& group, const Policy& policy) {
   const int registers =
       warps_work_together(group, policy) ? std::min(255, 65536 / policy.threads()) : 255;
   // Nothing compiles faster than one cell from shared memory, not even the plain kernel.
-  const bool is_least = policy.use_shmem != 0 && policy.share_partials == 0 &&
-                        policy.tile_size_x * policy.tile_size_y * policy.tile_size_z == 1;
   return demand.registers <= registers - overhead_registers && demand.window_words <= 2500 &&
-         (is_least || (demand.operations <= 4000 && demand.unrolled_operations <= 20'000));
+         (is_one_shared_cell(policy) ||
+          (demand.operations <= 4000 && demand.unrolled_operations <= 20'000));
+}
+
+bool may_spill_its_windows(const Group& group, const Policy& policy) {
+  // A block's queue serves long stars, which read little of what they span.
+  return !is_one_shared_cell(policy) && policy.share_queue == 0 &&
+         demand_of(group, policy).window_words > 1000;
 }
 
 bool has_modest_tile(const Group& group) {

@@ -9,6 +9,8 @@ namespace stenciltune::core {
 
 /// Whether a thread's tile is small enough to be worth compiling.
 bool is_modest(const Group& group, const Policy& policy);
+/// The compiler may keep all that several cells read, which is then tens of times slower.
+bool may_spill_its_windows(const Group& group, const Policy& policy);
 /// Only a footprint too large for any tile falls back on the plain kernel.
 bool has_modest_tile(const Group& group);
 

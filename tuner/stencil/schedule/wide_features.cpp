@@ -136,7 +136,6 @@ double wide_compile_seconds(const Group& group, const Policy& policy) {
 }
 
 Guess wide_time_guess(const Group& group, const Policy& policy, const Gpu& gpu, const Job& job) {
-  constexpr double microseconds_a_wait = 0.7;
   const auto& stencil = group.stencil;
   const auto kernel = wide_kernel_plan(group, policy);
   const auto grid = host::grid_of({stencil.dimensions, stencil.channels, 1, 1, 0, {}, {}, {}},
@@ -146,28 +145,18 @@ Guess wide_time_guess(const Group& group, const Policy& policy, const Gpu& gpu, 
   const int warps = divide_up(policy.threads(), warp_size);
   const int resident =
       resident_blocks(warps, std::min(effort.registers, 255.0), kernel.shared_bytes, gpu);
-  const double waves = blocks / resident;
-  const double computing =
-      std::ceil(blocks) * warps * effort.instructions / instructions_a_microsecond;
-  const double waiting =
-      std::max(1.0, waves) * (effort.waits * microseconds_a_wait + effort.instructions / 1000);
   const double bytes =
       (effort.reads * bytes_a_column(stencil.inputs) + bytes_a_column(stencil.outputs)) *
       columns_of(stencil, job.size);
-  const double moving = bytes / gpu.multiprocessors / bytes_a_microsecond;
-  const double time = launch_microseconds + std::cbrt(std::pow(computing, 3) +
-                                                      std::pow(waiting, 3) + std::pow(moving, 3));
 
-  Guess guess{time, features_of_source(group, policy)};
-  const auto share = [&](double part) { return static_cast<float>(part / time); };
+  auto guess = time_of_pass(
+      {blocks, resident, warps, effort.instructions, effort.waits, bytes / gpu.multiprocessors},
+      features_of_source(group, policy));
   const auto share_at_edges = [&](int axis) { return 2.0F / static_cast<float>(1 + grid[axis]); };
   guess.features.insert(
       guess.features.end(),
       {log_of(1 + policy.strip_length), log_of(effort.reads), log_of(effort.instructions),
-       log_of(warps * std::min<double>(resident, std::ceil(blocks))), log_of(resident),
-       log_of(std::clamp(waves, 0.05, 32.0)), log_of(std::ceil(waves) / std::max(waves, 1.0)),
-       share_at_edges(0), share_at_edges(1), share(computing), share(waiting), share(moving),
-       share(launch_microseconds),
+       share_at_edges(0), share_at_edges(1),
        log_of(std::clamp(bytes / static_cast<double>(gpu.l2_bytes), 0.01, 16.0))});
   return guess;
 }
