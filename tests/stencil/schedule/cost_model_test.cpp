@@ -60,6 +60,32 @@ TEST(CostModel, PicksNoTileThatSpillsALargeWindow) {
     EXPECT_LT(compile(source, 90).resources.spill_bytes, 1000);
 }
 
+Policy first_policy(const std::string& expression, const Size& size) {
+  const StencilProblem problem(filter_config("float", "float", expression));
+  const auto job = problem.job(size);
+  return problem.schedule(problem.first_pick(assumed_gpu(), job), job).front().policy;
+}
+
+TEST(CostModel, ReadsALargeWrittenOutBoxFromSharedMemory) {
+  const std::string square = " for j in range(-10, 11) for i in range(-10, 11))";
+  const std::string cube = " for k in range(-5, 6) for j in range(-5, 6) for i in range(-5, 6))";
+  const std::string bilateral = "src(i, j) * exp(-(src(i, j) - src(0, 0)) ** 2 - i * i - j * j)";
+  EXPECT_EQ(first_policy("sum(" + bilateral + square, {4096, 4096}).use_shmem, 1);
+  EXPECT_EQ(first_policy("sum(abs(src(i, j, k) - src(0, 0, 0))" + cube, {256, 256, 256}).use_shmem,
+            1);
+}
+
+TEST(CostModel, LeavesAFewFarReadsToThePlainKernelAndExpectsItToCompileAtOnce) {
+  for (const int reach : {23, 40}) {
+    const StencilProblem problem(filter_config(
+        "float", "float", fmt::format("src(-{0}, -{0}) * src({0}, {0}) + src(0, 0)", reach)));
+    const auto job = problem.job({4096, 4096});
+    const auto pick = problem.first_pick(assumed_gpu(), job);
+    EXPECT_EQ(problem.schedule(pick, job).front().policy.use_registers, 0) << reach;
+    EXPECT_LT(problem.compile_seconds(pick, job), 0.5) << reach;
+  }
+}
+
 TEST(CostModel, KeepsAWindowWholeRatherThanWriteItOutInAPlainKernel) {
   const StencilProblem problem(filter_config(
       "float", "float", "correlate(src, [[[(i - 8) / 16 for i in range(22)] for j in range(39)]])",

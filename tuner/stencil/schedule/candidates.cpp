@@ -133,8 +133,7 @@ std::vector<Policy> candidates_for(const Group& group, bool spreads_rows, const 
                          &Policy::use_shmem, &Policy::spread_rows},
               keeps) &&
           policy.fused_steps <= job.steps && shares_where_it_must(group, policy) &&
-          is_modest(group, policy) && !may_spill_its_windows(group, policy) &&
-          obstacle_to(group, policy, gpu).empty())
+          suits_a_start(group, policy) && obstacle_to(group, policy, gpu).empty())
         policies.push_back(policy);
     }
   }

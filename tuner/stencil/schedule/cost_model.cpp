@@ -5,6 +5,7 @@
 
 #include "base/embedded.hpp"
 #include "stencil/schedule/cost_network.hpp"
+#include "stencil/schedule/rules_of_thumb.hpp"
 #include "stencil/schedule/wide_features.hpp"
 
 namespace stenciltune::core {
@@ -29,11 +30,8 @@ const Networks& networks() {
 
 /// The trials have no plain kernel, in which each read has code of its own for the border.
 double plain_compile_seconds(const Group& group) {
-  constexpr double reads_a_second = 120;
-  const auto& graph = group.stencil.graph;
-  int reads = 0;
-  for (NodeId id = 0; id < graph.size(); ++id) reads += graph[id].op == Op::read ? 1 : 0;
-  return reads / reads_a_second;
+  const double reads = static_cast<double>(count_reads(group)) / 200;
+  return 0.15 + group.direct.operations / 2000.0 + reads + reads * reads;
 }
 
 }  // namespace
@@ -60,8 +58,8 @@ double estimated_time(const ScheduledGroup& kernel, const Gpu& gpu, const Job& j
 double estimated_compile_seconds(const ScheduledGroup& kernel) {
   const auto& [group, policy] = kernel;
   if (group->term) return wide_compile_seconds(*group, policy);
-  const double fitted = KernelCost(*group, policy).compile_seconds();
-  return policy.use_registers != 0 ? fitted : std::max(fitted, plain_compile_seconds(*group));
+  if (policy.use_registers == 0) return plain_compile_seconds(*group);
+  return KernelCost(*group, policy).compile_seconds();
 }
 
 }  // namespace stenciltune::core

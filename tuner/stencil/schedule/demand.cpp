@@ -13,6 +13,7 @@ struct WindowWords {
   std::int64_t a_slice = 0;  ///< Loaded.
   std::int64_t kept = 0;     ///< From one tile to the next, at the least: a star keeps no halo.
   std::int64_t spanned = 0;
+  std::int64_t history = 0;
 };
 
 WindowWords window_words(const Group& group, const Policy& policy, const Tiling& tiling) {
@@ -43,6 +44,10 @@ WindowWords window_words(const Group& group, const Policy& policy, const Tiling&
     const int halo_columns = std::max(0, -reads.column.first) + std::max(0, reads.column.last);
     total.a_slice += words(tiling.run, tiling.across + span_of(reads.across)) +
                      words(halo_columns, tiling.across + span_of(halo.across));
+    if (policy.strip_length > 0) {
+      total.history += span_of(halo.along) * words(tiling.run + span_of(halo.column),
+                                                   tiling.across + span_of(halo.across));
+    }
   }
   return total;
 }
@@ -94,7 +99,7 @@ Demand demand_of(const Group& group, const Policy& policy) {
           code_for(warms_up ? lowered.warm_up_operations : 0),
           std::max(code_for(warms_up ? warm_up * lowered.operations : 0),
                    operations_to_restore * restored),
-          words.spanned * policy.fused_steps};
+          words.spanned * policy.fused_steps, words.history};
 }
 
 int most_registers(const Policy& policy) {

@@ -14,6 +14,8 @@ struct Demand {
   std::int64_t unrolled_operations;  ///< Before the compiler drops what the warm-up does not need.
   /// What its windows span. The compiler is slow to drop the many that a long star never reads.
   std::int64_t window_words = 0;
+  /// The rows that it keeps from one tile to the next with their halos, as a box needs them.
+  std::int64_t history_words = 0;
 };
 Demand demand_of(const Group& group, const Policy& policy);
 

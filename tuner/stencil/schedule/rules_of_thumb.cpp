@@ -13,7 +13,19 @@ bool is_one_shared_cell(const Policy& policy) {
          policy.tile_size_x * policy.tile_size_y * policy.tile_size_z == 1;
 }
 
+/// Whether one cell reads much of what its windows span, as a box does and a long star does not.
+bool spans_at_most(const Group& group, int words_a_read) {
+  return demand_of(group, {}).window_words <= words_a_read * count_reads(group);
+}
+
 }  // namespace
+
+std::int64_t count_reads(const Group& group) {
+  const auto& graph = group.stencil.graph;
+  std::int64_t reads = 0;
+  for (NodeId id = 0; id < graph.size(); ++id) reads += graph[id].op == Op::read ? 1 : 0;
+  return reads;
+}
 
 int usual_prefetch(const Group& group) { return group.stencil.dimensions == 3 ? 2 : 8; }
 
@@ -94,10 +106,16 @@ bool is_modest(const Group& group, const Policy& policy) {
           (demand.operations <= 4000 && demand.unrolled_operations <= 20'000));
 }
 
-bool may_spill_its_windows(const Group& group, const Policy& policy) {
-  // A block's queue serves long stars, which read little of what they span.
-  return !is_one_shared_cell(policy) && policy.share_queue == 0 &&
-         demand_of(group, policy).window_words > 1000;
+bool suits_a_start(const Group& group, const Policy& policy) {
+  // The plain kernel is slow to compile for many reads, and this one for a wide span.
+  if (is_one_shared_cell(policy) && spans_at_most(group, 5)) return true;
+  const auto demand = demand_of(group, policy);
+  // The compiler may keep all that a tile spans, which is then tens of times slower. A block's
+  // queue serves long stars, which read little of that.
+  const bool may_spill = demand.window_words > 1000 && policy.share_queue == 0;
+  const bool must_spill =
+      demand.history_words > 200 && !group.fuses(policy) && spans_at_most(group, 3);
+  return is_modest(group, policy) && !may_spill && !must_spill;
 }
 
 bool has_modest_tile(const Group& group) {

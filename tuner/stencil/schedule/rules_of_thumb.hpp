@@ -9,8 +9,8 @@ namespace stenciltune::core {
 
 /// Whether a thread's tile is small enough to be worth compiling.
 bool is_modest(const Group& group, const Policy& policy);
-/// The compiler may keep all that several cells read, which is then tens of times slower.
-bool may_spill_its_windows(const Group& group, const Policy& policy);
+/// Whether the cost model can be trusted with it. It does not foresee spilled windows.
+bool suits_a_start(const Group& group, const Policy& policy);
 /// Only a footprint too large for any tile falls back on the plain kernel.
 bool has_modest_tile(const Group& group);
 
@@ -36,6 +36,7 @@ bool is_brief(const Group& group, const Job& job);
 /// Whether it follows another launch of the job, and is short enough for the gap to matter.
 bool suits_early_start(const Group& group, const Job& job);
 
+std::int64_t count_reads(const Group& group);
 int usual_prefetch(const Group& group);
 int narrowest_element(const std::vector<ImageSpec>& images);
 /// The `tile_size_x` at which the narrowest image's run is one full-width access.
