@@ -17,6 +17,8 @@ struct Source {
   std::string file_name = "kernel.cu";
   /// Whether its threads meet at barriers or shuffles, which the emulator needs fibres for.
   bool synchronizes = true;
+  /// Whether little code runs for long, so that the emulator gains by optimizing it.
+  bool has_long_loops = false;
   /// A user's own source has these headers, by name, and no templates to hide its own files.
   std::optional<std::map<std::string, std::string>> headers = {};
 

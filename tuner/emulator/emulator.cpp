@@ -68,8 +68,14 @@ Verdict Emulator::build(const Source& source) {
   if (kernels_.contains(source)) return {};
   const auto library = compiler_.folder() / fmt::format("kernel{}.so", kernels_.size());
   // Every kernel has the same names, and each must find its own.
-  auto verdict = compiler_.build({compiler_.write_kernel(source, "cuda.hpp"), "-shared", "-fPIC",
-                                  "-fvisibility=hidden", "-o", library});
+  std::vector<std::string> arguments{compiler_.write_kernel(source, "cuda.hpp"),
+                                     "-shared",
+                                     "-fPIC",
+                                     "-fvisibility=hidden",
+                                     "-o",
+                                     library};
+  if (source.has_long_loops) arguments.emplace_back("-O1");
+  auto verdict = compiler_.build(arguments);
   if (verdict.is_correct()) kernels_[source] = library;
   return verdict;
 }

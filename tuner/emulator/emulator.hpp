@@ -13,7 +13,7 @@ namespace stenciltune::core {
 class Emulator {
  public:
   struct Options {
-    /// Builds with the address and undefined-behaviour sanitizers, and no optimization.
+    /// Builds with the address and undefined-behaviour sanitizers, and optimizes only long loops.
     bool sanitize = true;
     double timeout_seconds = 120;
     const StopFlag* stop = nullptr;

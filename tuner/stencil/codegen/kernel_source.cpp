@@ -87,7 +87,8 @@ Source kernel_source(const ScheduledGroup& kernel) {
                   "--disable-warnings"},
       .synchronizes = policy.use_shmem != 0 || policy.use_shuffle != 0 || policy.realign != 0 ||
                       policy.queued_tiles > 0 || (group->term && policy.use_registers != 0) ||
-                      group->fuses(policy) || group->stencil.reduction_count() > 0};
+                      group->fuses(policy) || group->stencil.reduction_count() > 0,
+      .has_long_loops = group->term && policy.use_registers == 0};
   if (policy.start_early != 0) source.options.push_back(fmt::format("-D{}", early_start_macro));
   return source;
 }
