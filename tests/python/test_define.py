@@ -68,6 +68,17 @@ def test_a_loop_unpacks_offsets_images_and_values():
     np.testing.assert_array_equal(mixed(a, b), b * a[:, [1, 2, 3, 4, 4]] + 2 * b[[0, 0, 1, 2]])
 
 
+def test_a_loop_takes_a_stage_and_reads_its_images_at_their_own_cell():
+    @stenciltune.define
+    def slopes(a, b):
+        d = a - b
+        return sum(w * (image(1, 0) - image) for image, w in [(d, 2), (b, 3)])
+
+    a, b = np.random.default_rng(0).integers(0, 9, (2, 4, 5), np.int32)
+    mix = 2 * (a - b) + 3 * b
+    np.testing.assert_array_equal(slopes(a, b), mix[:, [1, 2, 3, 4, 4]] - mix)
+
+
 def test_its_config_serves_the_command(command, tmp_path):
     file = tmp_path / "edges.json"
     file.write_text(edges.config(np.uint8))

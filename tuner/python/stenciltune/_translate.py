@@ -6,7 +6,7 @@ import inspect
 import math
 import re
 import textwrap
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NoReturn
 
 from ._errors import BadInputError
@@ -107,7 +107,12 @@ class Translation:
         return node.id
 
     def _sort(self, results: list[ast.expr]) -> None:
-        images = {name for tree in [*self._values.values(), *results] for name in _images_in(tree)}
+        images: set[str] = set()
+        for tree in [*self._values.values(), *results]:
+            images.update(_images_in(tree))
+            for node in ast.walk(tree):
+                if isinstance(node, ast.ListComp | ast.GeneratorExp):
+                    images.update(_names_of(_looped_images(node)))
         stages = images & self._values.keys()
         self.sections: dict[str, list[dict[str, str]]] = {"Let": [], "Stages": [], "Outputs": []}
         named = [("Stages" if n in stages else "Let", n, v) for n, v in self._values.items()]
@@ -131,8 +136,22 @@ def _image_of(call: ast.Call) -> ast.expr:
 
 
 def _images_in(tree: ast.expr) -> list[str]:
-    images = (_image_of(node) for node in ast.walk(tree) if isinstance(node, ast.Call))
-    return [image.id for image in images if isinstance(image, ast.Name)]
+    return _names_of(_image_of(node) for node in ast.walk(tree) if isinstance(node, ast.Call))
+
+
+def _names_of(nodes: Iterable[ast.AST]) -> list[str]:
+    return [node.id for node in nodes if isinstance(node, ast.Name)]
+
+
+def _looped_images(node: ast.ListComp | ast.GeneratorExp) -> list[ast.expr]:
+    """The items of its loops that it reads as images."""
+    names = _images_in(node)
+    return [
+        image
+        for loop in node.generators
+        for item in getattr(loop.iter, "elts", [])
+        for image in _bound_to(names, loop.target, item)
+    ]
 
 
 def _bound_to(names: list[str], target: ast.expr, item: ast.expr) -> list[ast.expr]:
@@ -162,7 +181,7 @@ class _Resolver(ast.NodeTransformer):
         outer = len(self._loop_names)
         for loop in node.generators:
             loop.iter = self.visit(loop.iter)
-            self._loop_names += [n.id for n in ast.walk(loop.target) if isinstance(n, ast.Name)]
+            self._loop_names += _names_of(ast.walk(loop.target))
             loop.ifs = [self.visit(condition) for condition in loop.ifs]
         node.elt = self.visit(node.elt)
         del self._loop_names[outer:]
@@ -177,6 +196,7 @@ class _AtOwnCell(_Resolver):
     def __init__(self, images: set[str]) -> None:
         super().__init__(lambda node: node.id, {})
         self._images = images
+        self._loop_images: set[str] = set()
         self._read_in_full: list[ast.expr] = []
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
@@ -184,10 +204,13 @@ class _AtOwnCell(_Resolver):
         return self.generic_visit(node)
 
     def visit_ListComp(self, node: ast.ListComp | ast.GeneratorExp) -> ast.AST:
-        for loop in node.generators:
-            for item in getattr(loop.iter, "elts", []):
-                self._read_in_full += _bound_to(_images_in(node), loop.target, item)
-        return super().visit_ListComp(node)
+        self._read_in_full += _looped_images(node)
+        outer = self._loop_images
+        targets = {name for loop in node.generators for name in _names_of(ast.walk(loop.target))}
+        self._loop_images = (outer - targets) | (targets & {*_images_in(node)})
+        visited = super().visit_ListComp(node)
+        self._loop_images = outer
+        return visited
 
     visit_GeneratorExp = visit_ListComp
 
@@ -200,8 +223,9 @@ class _AtOwnCell(_Resolver):
         return _at_own_cell(node) if self._is_plain(node) else node
 
     def _is_plain(self, node: ast.expr) -> bool:
-        is_image = isinstance(node, ast.Name) and node.id in self._images - {*self._loop_names}
-        return is_image and node not in self._read_in_full
+        if not isinstance(node, ast.Name) or node in self._read_in_full:
+            return False
+        return node.id in (self._loop_images if node.id in self._loop_names else self._images)
 
 
 def _at_own_cell(image: ast.expr) -> ast.expr:
