@@ -93,6 +93,7 @@ TEST(Expression, ALoopUnpacksLists) {
        {"[[[w, j, size] for (size, j), w, in [((1, 2), 3)]], size]", "[[[3, 2, 1]], 8]"},
        {"[[a, b, c] for (a) in [[1]] for b, in [[2]] for [c] in [[3]]]", "[[[1], 2, 3]]"}});
   expect_errors({{"[i for i, j in [(1, 2, 3)]]", "unpacks 2 items from a list of 3"},
+                 {"[i for i, in [(1, 2)]]", "unpacks 1 item from a list of 2"},
                  {"[i for i, j in range(3)]", "expected a list"},
                  {"[i for i j in []]", "expected 'in'"},
                  {"[i for i, 1 in []]", "expected a name"},

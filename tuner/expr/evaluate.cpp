@@ -172,7 +172,8 @@ class Evaluator {
     }
     const auto& items = value.list();
     if (items.size() != target.parts.size())
-      refuse("this loop unpacks {} items from a list of {}", target.parts.size(), items.size());
+      refuse("this loop unpacks {} item{} from a list of {}", target.parts.size(),
+             target.parts.size() == 1 ? "" : "s", items.size());
     environment_.spend(items.size());
     for (std::size_t i = 0; i < items.size(); ++i) bind(target.parts[i], items[i]);
   }
