@@ -30,8 +30,11 @@ const Networks& networks() {
 
 /// The trials have no plain kernel, in which each read has code of its own for the border.
 double plain_compile_seconds(const Group& group) {
-  const double reads = static_cast<double>(count_reads(group)) / 200;
-  return 0.15 + group.direct.operations / 2000.0 + reads + reads * reads;
+  constexpr double least_seconds = 0.15;
+  constexpr double operations_a_second = 2000;
+  constexpr double reads_a_second = 200;
+  const double bulk = static_cast<double>(count_reads(group)) / reads_a_second;
+  return least_seconds + group.direct.operations / operations_a_second + bulk + bulk * bulk;
 }
 
 }  // namespace

@@ -100,7 +100,7 @@ bool is_modest(const Group& group, const Policy& policy) {
   // Warps that work together have to fit one multiprocessor.
   const int registers =
       warps_work_together(group, policy) ? std::min(255, 65536 / policy.threads()) : 255;
-  // Nothing compiles faster than one cell from shared memory, not even the plain kernel.
+  // No tile has less code than one cell from shared memory.
   return demand.registers <= registers - overhead_registers && demand.window_words <= 2500 &&
          (is_one_shared_cell(policy) ||
           (demand.operations <= 4000 && demand.unrolled_operations <= 20'000));
@@ -109,13 +109,14 @@ bool is_modest(const Group& group, const Policy& policy) {
 bool suits_a_start(const Group& group, const Policy& policy) {
   // The plain kernel is slow to compile for many reads, and this one for a wide span.
   if (is_one_shared_cell(policy) && spans_at_most(group, 5)) return true;
+  if (!is_modest(group, policy)) return false;
   const auto demand = demand_of(group, policy);
   // The compiler may keep all that a tile spans, which is then tens of times slower. A block's
   // queue serves long stars, which read little of that.
   const bool may_spill = demand.window_words > 1000 && policy.share_queue == 0;
   const bool must_spill =
       demand.history_words > 200 && !group.fuses(policy) && spans_at_most(group, 3);
-  return is_modest(group, policy) && !may_spill && !must_spill;
+  return !may_spill && !must_spill;
 }
 
 bool has_modest_tile(const Group& group) {
